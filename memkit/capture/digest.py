@@ -1,0 +1,330 @@
+"""What has been learned from a transcript so far: a bounded, redacted state that can be saved and resumed."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from memkit.capture import prose, shell, transcript
+from memkit.capture.prose import code
+from memkit.capture.transcript import Record, blocks, clean, mapping, string, text_of
+
+VERSION = 1
+# Characters kept of each kind of passage. Past that the oldest go, except the first, which set the scene.
+_ROOM = {
+    "prompt": 12_000, "answer": 30_000, "remark": 7_000, "summary": 0, "plan": 0, "recap": 0, "choice": 2_000,
+    "commit": 6_000, "pull": 600, "fix": 4_000, "command": 1_000, "reference": 2_000, "file": 4_000,
+}  # fmt: skip
+_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_REFUSED = r"The user doesn't want|\[Request interrupted|.{0,80}(?:requested permissions|Permission (?:to|for) )"
+
+
+class Passage(NamedTuple):
+    turn: int
+    work: int  # changes made before it: a next step is stale once there have been more
+    text: str
+
+
+class Failure(NamedTuple):
+    """A command that failed and has not succeeded since."""
+
+    turn: int
+    command: str
+    error: str
+    latest: str  # how its last run failed; empty once a file has been edited since
+    diagnosis: str
+    changes: str
+
+    def describe(self) -> str:
+        said = [part for part in prose.sentences(prose.plain(self.diagnosis)) if not prose.is_narration(part)]
+        changes = self.changes and f"Then {self.changes}."
+        return " ".join(filter(None, (f"{code(self.command)} failed: {code(self.error)}.", prose.clip(" ".join(said), 200), changes)))
+
+
+class Digest:
+    """Feed it a growing transcript with `read`. Records whose uuid is `inherited` belong to a fork's parent."""
+
+    def __init__(self, inherited: frozenset[str] = frozenset()) -> None:
+        self.inherited = inherited
+        self.offset = 0
+        self.session = self.cwd = self.branch = self.first_uuid = ""
+        self.started = self.ended = 0.0
+        self.scripted = self.subagent = False
+        self.custom_title = self.ai_title = self.first_words = ""
+        self.messages = self.turn = self.work = self.calls = self.failed_calls = 0
+        self.said = ""  # Claude's latest text: an answer or a passing remark, depending on what follows
+        self.typed = ""  # the user's latest `!` command
+        self.passages: dict[str, list[Passage]] = {kind: [] for kind in _ROOM}
+        self.failures: dict[str, Failure] = {}
+        self.waiting: dict[str, tuple[str, str]] = {}  # tool and subject of each call that has no result yet
+        self.tasks: dict[str, str] = {}
+
+    def to_json(self) -> str:
+        """Serialise all but `inherited`, which has no bound and is needed only for the start of a fork."""
+        state = {name: value for name, value in vars(self).items() if name != "inherited"}
+        return json.dumps({"version": VERSION, **state}, ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str, inherited: frozenset[str] = frozenset()) -> Self:
+        digest = cls(inherited)
+        try:
+            state = json.loads(text)
+            if state.pop("version") != VERSION or state.keys() != vars(digest).keys() - {"inherited"}:
+                raise ValueError("not a digest of this version")
+            _typed(state.values(), *(type(getattr(digest, name)) for name in state))
+            vars(digest).update(state)
+            digest.passages = {
+                kind: [Passage(*_typed(row, int, int, str)) for row in state["passages"][kind]] for kind in _ROOM
+            }
+            digest.failures = {k: Failure(*_typed(row, int, *[str] * 5)) for k, row in state["failures"].items()}
+            digest.waiting = {key: _typed(row, str, str) for key, row in state["waiting"].items()}
+            _typed(digest.tasks.values(), *[str] * len(digest.tasks))
+        except (AttributeError, KeyError, TypeError, RecursionError) as error:
+            raise ValueError("malformed digest") from error
+        return digest
+
+    def read(self, path: Path) -> bool:
+        """Take in the complete lines after `offset`, and say whether there were any."""
+        before = self.offset
+        for line, self.offset in transcript.lines(path, before):  # noqa: B020
+            if not (transcript.is_bookkeeping(line) or self._is_mere_output(line)):
+                self._take(transcript.parse(line))
+        return self.offset > before
+
+    def say(self, text: str) -> None:
+        """Take in something Claude wrote."""
+        text = clean(text, 6_000)
+        if not text or text == self.said:
+            return
+        self._settle(final=False)
+        self.said = text
+        self.first_words = self.first_words or text[:300]
+
+    def end_turn(self) -> None:
+        self._settle(final=True)
+
+    def _keep(self, kind: str, text: str) -> None:
+        kept = self.passages[kind]
+        if not text or any(passage.text == text for passage in (kept if kind == "file" else kept[-1:])):
+            return
+        kept.append(Passage(self.turn, self.work, text))
+        if not _ROOM[kind]:
+            del kept[:-1]
+        while len(kept) > 2 and sum([len(passage.text) + 16 for passage in kept]) > _ROOM[kind]:
+            del kept[1]
+
+    def _settle(self, *, final: bool) -> None:
+        """File Claude's latest text. A long one is a report even when more work follows."""
+        said, self.said = self.said, ""
+        if not said:
+            return
+        if final or len(said) > 600:
+            self._keep("answer", said)
+        elif prose.gives_reason(said):
+            self._keep("remark", said)
+        for name, failure in self.failures.items():
+            if not failure.diagnosis and failure.turn == self.turn:
+                self.failures[name] = failure._replace(diagnosis=said[:400].partition("\n\n")[0])
+
+    def _is_mere_output(self, line: bytes) -> bool:
+        """Spot the result of a call that is of no interest, such as a file read, without parsing it."""
+        return (
+            b'"tool_use_id"' in line[:600]
+            and not any(call.encode() in line for call in self.waiting)
+            and b'"is_error"' not in line
+            and line.count(b'"tool_use_id"') == 1
+        )
+
+    def _take(self, record: Record) -> None:
+        kind = record.get("type")
+        if record.get("isSidechain"):
+            self.subagent = not self.messages
+            return
+        if kind in ("user", "assistant"):
+            self._place(record)
+        if string(record, "uuid") in self.inherited:
+            return
+        message = mapping(record.get("message"))
+        if kind == "assistant" and message.get("model") != "<synthetic>":
+            for block in blocks(message.get("content")):
+                if block.get("type") == "text":
+                    self.say(string(block, "text"))
+                elif block.get("type") == "tool_use":
+                    self._call(string(block, "id")[:100], string(block, "name"), mapping(block.get("input")))
+        elif kind == "user":
+            results = [block for block in blocks(message.get("content")) if block.get("type") == "tool_result"]
+            for block in results:
+                self._result(block, record)
+            if record.get("isCompactSummary"):
+                self._summary(text_of(message.get("content")))
+            elif not (results or record.get("isMeta")):
+                self._prompt(text_of(message.get("content")))
+        elif kind == "attachment" and mapping(record.get("attachment")).get("type") == "queued_command":
+            self._prompt(text_of(record["attachment"].get("prompt")))
+        elif kind == "system" and record.get("subtype") == "away_summary":
+            self._keep("recap", clean(string(record, "content"), 800).removesuffix("(disable recaps in /config)"))
+        elif kind == "custom-title":
+            self.custom_title = clean(string(record, "customTitle"), 300)
+        elif kind == "ai-title":
+            self.ai_title = clean(string(record, "aiTitle"), 300)
+        elif kind == "pr-link":
+            self._keep("pull", clean(string(record, "prUrl"), 200))
+
+    def _place(self, record: Record) -> None:
+        """Note where and when a message was written."""
+        self.scripted = (self.scripted or not self.messages) and transcript.is_scripted(record)
+        self.subagent = False
+        self.messages += 1
+        self.first_uuid = self.first_uuid or _name(record, "uuid")
+        self.cwd = self.cwd or _name(record, "cwd")
+        if string(record, "sessionId") not in ("", self.session):
+            self.session = _name(record, "sessionId")
+        if string(record, "gitBranch") not in ("", self.branch):
+            self.branch = _name(record, "gitBranch")
+        if string(record, "uuid") not in self.inherited and (time := transcript.seconds(string(record, "timestamp"))):
+            self.started, self.ended = min(self.started or time, time), max(self.ended, time)
+
+    def _summary(self, text: str) -> None:
+        """Keep a compaction summary without its preamble, its code and the client's closing advice."""
+        text = clean(text, len(text))
+        start = re.search(r"(?m)^(?:Summary:|<summary>)", text)
+        text = text[start.end() :] if start else text.partition("\n")[2]
+        text = re.split(r"(?m)^(?:If you need specific|(?:Please c|C)ontinue the conversation|</summary>)", text)[0]
+        self._keep("summary", clean(re.sub(r"(?s)```.*?(?:```|\Z)", "", text), 12_000))
+
+    def _prompt(self, text: str) -> None:
+        if text.startswith("[Request interrupted"):
+            self._settle(final=False)
+            return
+        if text.startswith("<bash-input>"):
+            command = text.removeprefix("<bash-input>").removesuffix("</bash-input>")
+            self.typed = "" if shell.is_ours(command) else clean(command, 300)
+            return
+        if text.startswith(("<bash-stdout>", "<bash-stderr>")):
+            self._ran(self.typed, re.sub(r"</?bash-std(?:out|err)>", "\n", text), None, self.turn + 1)
+            return
+        if text.startswith("<command-"):
+            # A slash command is a request only if Claude works on it; the client's own are named first.
+            fields = dict(re.findall(r"<command-(name|args)>([^<]*)", text))
+            name, words = fields.get("name", ""), fields.get("args", "")
+            is_request = text.startswith("<command-message>") or len(words.split()) > 3
+            text = f"{name} {words}" if is_request and not name.startswith(("/memkit", "/compact")) else ""
+        text = clean(text, 6_000)
+        if not text:
+            return
+        if len(text) < 30 and self.said.endswith("?"):
+            text += f' (to "{prose.sentences(prose.plain(self.said[-160:].rpartition(chr(10))[2]))[-1]}")'
+        self.end_turn()
+        self.turn += 1
+        if text.startswith("Implement the following plan:"):
+            self._keep("plan", text.partition(":")[2].partition("If you need specific details")[0])
+        else:
+            self._keep("prompt", clean(text, 900) if self.turn > 1 else clean(text, 2_400))
+
+    def _call(self, call: str, tool: str, arguments: Record) -> None:
+        command = string(arguments, "command")
+        if "memkit" in tool or shell.is_ours(command):
+            return
+        self._settle(final=False)
+        self.calls += 1
+        subject = ""
+        if tool in _EDITORS:
+            path = string(arguments, "file_path") or string(arguments, "notebook_path")
+            subject = "" if "/.claude/plans/" in path else clean(_relative(path, self.cwd), 300)
+        elif tool in ("Bash", "PowerShell"):
+            subject = clean(command, 1_500) if shell.action(command) or shell.message(command) else ""
+        elif tool == "ExitPlanMode":
+            subject = clean(string(arguments, "plan"), 6_000)
+        elif tool == "WebFetch":
+            subject = f"{clean(string(arguments, 'url'), 300)} ({clean(string(arguments, 'prompt'), 150)})"
+        elif tool in ("WebSearch", "TaskCreate", "AskUserQuestion"):
+            subject = clean(string(arguments, "query") or string(arguments, "subject") or tool, 200)
+        elif tool == "TodoWrite":
+            left = [todo for todo in blocks(arguments.get("todos")) if todo.get("status") != "completed"]
+            self.tasks = {str(n): clean(string(todo, "content"), 200) for n, todo in enumerate(left[:15])}
+        elif tool == "TaskUpdate" and arguments.get("status") in ("completed", "deleted"):
+            self.tasks.pop(str(arguments.get("taskId")), None)
+        if subject:
+            self.waiting[call] = (tool, subject)
+            while len(self.waiting) > 1 and sum([len(s) + 100 for _, s in self.waiting.values()]) > 8_000:
+                del self.waiting[next(iter(self.waiting))]
+
+    def _result(self, block: Record, record: Record) -> None:
+        tool, subject = self.waiting.pop(string(block, "tool_use_id")[:100], ("", ""))
+        output, failed = text_of(block.get("content")), bool(block.get("is_error"))
+        if failed and (record.get("toolDenialKind") or re.match(_REFUSED, output)):
+            reason = re.search(r"(?s)(?:reason for the rejection|the user said):(.+)", output)
+            if reason and (words := clean(reason[1], 400)):
+                self._keep("choice", f"Declined {code(subject[:80]) if subject else 'a step'}, saying: {words}")
+            return
+        self.failed_calls += failed
+        if tool in ("Bash", "PowerShell"):
+            self._ran(subject, output, failed, self.turn)
+        elif failed:
+            return
+        elif tool in _EDITORS:
+            self._keep("file", subject)
+            self._changed(f"edited {code(subject)}", edit=True)
+        elif tool == "ExitPlanMode":
+            self._keep("plan", subject)
+        elif tool == "WebFetch":
+            self._keep("reference", f"{subject}: {clean(output, 600)[:240]}")
+        elif tool == "WebSearch":
+            self._keep("reference", f"Searched the web for: {subject}")
+        elif tool == "TaskCreate" and len(self.tasks) < 15 and (number := re.search(r"#(\d{1,9})", output)):
+            self.tasks[number[1]] = subject
+        elif tool == "AskUserQuestion":
+            for question, answer in mapping(mapping(record.get("toolUseResult")).get("answers")).items():
+                self._keep("choice", f"{clean(question, 200)} Chose: {clean(str(answer), 300)}")
+
+    def _ran(self, command: str, output: str, failed: bool | None, turn: int) -> None:
+        """Take in a command's outcome. `failed` is None when the exit status is not on record."""
+        name, error = shell.action(command), ""
+        # A pipe hides the status as well.
+        if name and (failed is not False or ("|" in command and shell.is_check(name))):
+            output = clean(output, 6_000)
+            error = shell.error_line(output, failed=bool(failed))
+        if error:
+            first = self.failures.pop(name, None) or Failure(turn, command[:120], error, "", "", "")
+            self.failures[name] = first._replace(turn=turn, latest=shell.tally(output) or error)
+            if len(self.failures) > 6:
+                del self.failures[next(iter(self.failures))]
+        if error or failed:
+            return
+        failure = self.failures.pop(name, None)
+        if failure and failure.changes:
+            self._keep("fix", failure.describe())
+        elif failure and failure.turn == turn and failure.command != command[:120]:
+            self._keep("fix", f"{failure.describe()} It worked as {code(command)}.")
+        if message := shell.message(command):
+            if link := re.search(r"https://\S{1,150}/pull/\d+", output if "pr create" in command else ""):
+                self._keep("pull", clean(link[0], 200))
+            self._keep("commit", "" if "nothing to commit" in output else message)
+        elif name and not name.startswith("git "):
+            self._keep("command", command if len(command) <= 120 and "\n" not in command else "")
+            if not shell.is_check(name):
+                self._changed(f"ran {code(command[:80])}", edit=False)
+
+    def _changed(self, change: str, *, edit: bool) -> None:
+        self.work += 1
+        for name, failure in self.failures.items():
+            changes = failure.changes
+            if failure.turn == self.turn and change not in changes and len(changes) < 120:
+                changes = f"{changes}, {change}".removeprefix(", ")
+            self.failures[name] = failure._replace(changes=changes, latest="" if edit else failure.latest)
+
+
+def _name(record: Record, key: str) -> str:
+    return clean(string(record, key), 1_000)
+
+
+def _relative(path: str, folder: str) -> str:
+    inside = folder and path.startswith((folder + "/", folder + "\\"))
+    return path[len(folder) + 1 :] if inside else path
+
+
+def _typed(values: Any, *types: type) -> Any:
+    row = tuple(values)
+    if tuple(map(type, row)) != types:
+        raise ValueError("malformed digest")
+    return row
