@@ -9,15 +9,25 @@ from memkit.capture.digest import Digest
 from memkit.capture.points import Point, gather, own_words
 
 LONGEST_BODY = 7_400
-_SECTIONS = ("Context", "Decisions", "Resolved", "Learned", "TODO", "Commits", "Files", "Commands", "References")
+_SECTIONS = (
+    "Context",
+    "Decisions",
+    "Resolved",
+    "Learned",
+    "TODO",
+    "Commits",
+    "Files",
+    "Commands",
+    "References",
+)
 _POLITE = (
     r"(?i)^(?:(?:hey|hi|hello|claude|ok(?:ay)?|so|now|please|(?:can|could|would) (?:you|we)|help(?: me| you)?"
-    r"|let's|i've|i(?:'d| would) like(?: you)? to|i (?:want|need)(?: you)? to|i'll|(?:the )?user (?:wanted|asked) to"
-    r"|plan:)[,! ]+)+"
+    r"|let's|i've|i'll|i(?:'d| would) like(?: you)? to|i (?:want|need)(?: you)? to"
+    r"|(?:the )?user (?:wanted|asked) to|plan:|(?:fix|feat|chore|docs)(?:\(\w+\))?:)[,! ]+)+"
 )
-_REQUEST = r"(?i)\b(?:(?:can|could) (?:you|we)|(?:want|would like|'d like)(?: you)? to|let's|we should) (.{16,})"
+_REQUEST = r"(?i)\b(?:(?:can|could) (?:you|we)|(?:want|like)(?: you)? to|let's|we should) (.{16,})"
 _TYPES = (
-    ("bugfix", r"\b(?:fix|bugs?\b|broke|fail|crash|errors?\b|debug|regress)"),
+    ("bugfix", r"\b(?:fix|resolv|bugs?\b|broke|fail|crash|errors?\b|debug|regress)"),
     ("refactor", r"\b(?:refactor|renam|rewrit|simplif|clean ?up|migrat|extract)"),
     ("feature", r"\b(?:add|implement|creat|build|support|feat)"),
 )
@@ -58,7 +68,9 @@ def _is_worth_a_note(digest: Digest) -> bool:
     if any(kept[kind] for kind in ("file", "commit", "fix", "summary", "plan")):
         return True
     written = sum(len(answer.text) for answer in kept["answer"])
-    return bool(digest.calls >= 5 or (digest.calls and written >= 300) or (digest.turn > 1 and written >= 800))
+    return bool(
+        digest.calls >= 5 or (digest.calls and written >= 300) or (digest.turn > 1 and written >= 800)
+    )
 
 
 def _choose(points: list[Point], budget: int) -> list[Point]:
@@ -104,7 +116,11 @@ def _snippets(digest: Digest) -> str:
     """Quote up to two short blocks of code from the closing answer or the plan."""
     passages = digest.passages["answer"][-1:] + digest.passages["plan"]
     blocks = [block for passage in passages for block in prose.split(passage.text)[1]]
-    short = [block for block in blocks if re.match(r"\w+\n", block) and 40 < len(block) < 400 and "```" not in block]
+    short = [
+        block
+        for block in blocks
+        if re.match(r"\w+\n", block) and 40 < len(block) < 400 and "```" not in block
+    ]
     return "\n## Code\n" + "\n".join(f"```{block}\n```\n" for block in short[:2]) if short else ""
 
 
@@ -116,22 +132,28 @@ def _title(digest: Digest, points: list[Point]) -> str:
         if title:
             return prose.clip(prose.plain(title), 80)
     pulled = [pull.turn for pull in kept["pull"][:1]]
-    looking = r"I'll (?:start|begin|first|look|take|check|read|examine|explore|analy[sz]e|continue|search|run|use) "
+    looking = (
+        r"I'll (?:start|begin|first|look|take|check|read|examine|explore|analy[sz]e|continue|search|run|use) "
+    )
     restated = [line for line in prose.sentences(prose.plain(digest.first_words)) if line.startswith("I'll ")]
     asked = [line for prompt in kept["prompt"][:2] for line in prose.sentences(own_words(prompt.text))]
     candidates = [
         *planned,
-        *(point.text for point in points[:1] if kept["summary"]),
         *(line for line in restated[:1] if not re.match(looking, line)),
+        *(point.text for point in points[:1] if kept["summary"]),
         *(commit.text.partition("\n")[0] for commit in kept["commit"] if commit.turn in pulled),
         *(request[1] for line in asked if (request := re.search(_REQUEST, line))),
         *asked,
         *(point.text for point in points if point.section != "Context"),
     ]
-    titles = [re.sub(_POLITE, "", line) for text in candidates for line in prose.sentences(prose.plain(text))[:1]]
+    titles = [
+        re.sub(_POLITE, "", line) for text in candidates for line in prose.sentences(prose.plain(text))[:1]
+    ]
     title = next((title for title in titles if len(title) > 15), titles[0] if titles else "")
     title = title.replace("`", "")
-    if len(title) > 80 and (clause := re.match(r"(.{30,80})(?:[,;:] | \(| [-–—] | and | that | so | to | instead | but )", title)):  # noqa: RUF001
+    if len(title) > 80 and (
+        clause := re.match(r"(.{30,80})(?:[,;:] | \(| [-–—] | and | that | so | to | instead | but )", title)
+    ):
         title = clause[1]
     title = prose.clip(title, 80).rstrip(".?!:, ")
     return title[:1].upper() + title[1:] or "Session"

@@ -7,16 +7,19 @@ from typing import Any, NamedTuple, Self
 
 from memkit.capture import prose, shell, transcript
 from memkit.capture.prose import code
-from memkit.capture.transcript import Record, blocks, clean, mapping, string, text_of
+from memkit.capture.transcript import Record, blocks, clean, cut, mapping, string, text_of
 
 VERSION = 1
 # Characters kept of each kind of passage. Past that the oldest go, except the first, which set the scene.
 _ROOM = {
     "prompt": 12_000, "answer": 30_000, "remark": 7_000, "summary": 0, "plan": 0, "recap": 0, "choice": 2_000,
-    "commit": 6_000, "pull": 600, "fix": 4_000, "command": 1_000, "reference": 2_000, "file": 4_000,
+    "commit": 6_000, "pull": 600, "fix": 4_000, "command": 1_000, "reference": 2_000, "file": 5_000,
 }  # fmt: skip
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-_REFUSED = r"The user doesn't want|\[Request interrupted|.{0,80}(?:requested permissions|Permission (?:to|for) )"
+_RESULT = re.compile(rb'"content":\[\{"tool_use_id":"([\w-]{1,100})"')
+_REFUSED = (
+    r"The user doesn't want|\[Request interrupted|.{0,80}(?:requested permissions|Permission (?:to|for) )"
+)
 
 
 class Passage(NamedTuple):
@@ -31,18 +34,27 @@ class Failure(NamedTuple):
     turn: int
     command: str
     error: str
-    latest: str  # how its last run failed; empty once a file has been edited since
+    latest: str  # how its last run failed; empty once something has been changed since
     diagnosis: str
     changes: str
 
     def describe(self) -> str:
         said = [part for part in prose.sentences(prose.plain(self.diagnosis)) if not prose.is_narration(part)]
         changes = self.changes and f"Then {self.changes}."
-        return " ".join(filter(None, (f"{code(self.command)} failed: {code(self.error)}.", prose.clip(" ".join(said), 200), changes)))
+        return " ".join(
+            filter(
+                None,
+                (
+                    f"{code(self.command)} failed: {code(self.error)}.",
+                    prose.clip(" ".join(said), 200),
+                    changes,
+                ),
+            )
+        )
 
 
 class Digest:
-    """Feed it a growing transcript with `read`. Records whose uuid is `inherited` belong to a fork's parent."""
+    """Feed it a growing transcript with `read`. The `inherited` uuids belong to a fork's parent."""
 
     def __init__(self, inherited: frozenset[str] = frozenset()) -> None:
         self.inherited = inherited
@@ -72,11 +84,16 @@ class Digest:
             if state.pop("version") != VERSION or state.keys() != vars(digest).keys() - {"inherited"}:
                 raise ValueError("not a digest of this version")
             _typed(state.values(), *(type(getattr(digest, name)) for name in state))
+            if state["offset"] < 0:
+                raise ValueError("malformed digest")
             vars(digest).update(state)
             digest.passages = {
-                kind: [Passage(*_typed(row, int, int, str)) for row in state["passages"][kind]] for kind in _ROOM
+                kind: [Passage(*_typed(row, int, int, str)) for row in state["passages"][kind]]
+                for kind in _ROOM
             }
-            digest.failures = {k: Failure(*_typed(row, int, *[str] * 5)) for k, row in state["failures"].items()}
+            digest.failures = {
+                k: Failure(*_typed(row, int, *[str] * 5)) for k, row in state["failures"].items()
+            }
             digest.waiting = {key: _typed(row, str, str) for key, row in state["waiting"].items()}
             _typed(digest.tasks.values(), *[str] * len(digest.tasks))
         except (AttributeError, KeyError, TypeError, RecursionError) as error:
@@ -87,7 +104,7 @@ class Digest:
         """Take in the complete lines after `offset`, and say whether there were any."""
         before = self.offset
         for line, self.offset in transcript.lines(path, before):  # noqa: B020
-            if not (transcript.is_bookkeeping(line) or self._is_mere_output(line)):
+            if not (transcript.is_bookkeeping(line) or self._skim(line)):
                 self._take(transcript.parse(line))
         return self.offset > before
 
@@ -96,7 +113,7 @@ class Digest:
         text = clean(text, 6_000)
         if not text or text == self.said:
             return
-        self._settle(final=False)
+        self.end_turn()
         self.said = text
         self.first_words = self.first_words or text[:300]
 
@@ -110,8 +127,9 @@ class Digest:
         kept.append(Passage(self.turn, self.work, text))
         if not _ROOM[kind]:
             del kept[:-1]
-        while len(kept) > 2 and sum([len(passage.text) + 16 for passage in kept]) > _ROOM[kind]:
-            del kept[1]
+        excess = sum([len(passage.text) + 16 for passage in kept]) - _ROOM[kind]
+        while len(kept) > 2 and excess > 0:
+            excess -= len(kept.pop(1).text) + 16
 
     def _settle(self, *, final: bool) -> None:
         """File Claude's latest text. A long one is a report even when more work follows."""
@@ -126,23 +144,29 @@ class Digest:
             if not failure.diagnosis and failure.turn == self.turn:
                 self.failures[name] = failure._replace(diagnosis=said[:400].partition("\n\n")[0])
 
-    def _is_mere_output(self, line: bytes) -> bool:
-        """Spot the result of a call that is of no interest, such as a file read, without parsing it."""
-        return (
-            b'"tool_use_id"' in line[:600]
-            and not any(call.encode() in line for call in self.waiting)
-            and b'"is_error"' not in line
-            and line.count(b'"tool_use_id"') == 1
-        )
+    def _skim(self, line: bytes) -> bool:
+        """Deal with a tool's output without parsing it, if all that matters is that the call succeeded."""
+        result = _RESULT.search(line, 0, 700)
+        if not result:
+            return False
+        call = result[1].decode()
+        # The line may hold the results of other calls as well.
+        if any(key != call or tool not in _EDITORS for key, (tool, _) in self.waiting.items()):
+            return False
+        if b'"is_error":true' in line:
+            return False
+        self._result({"tool_use_id": call}, {})
+        return True
 
     def _take(self, record: Record) -> None:
         kind = record.get("type")
         if record.get("isSidechain"):
             self.subagent = not self.messages
             return
+        own = string(record, "uuid") not in self.inherited
         if kind in ("user", "assistant"):
-            self._place(record)
-        if string(record, "uuid") in self.inherited:
+            self._place(record, own=own)
+        if not own:
             return
         message = mapping(record.get("message"))
         if kind == "assistant" and message.get("model") != "<synthetic>":
@@ -152,7 +176,9 @@ class Digest:
                 elif block.get("type") == "tool_use":
                     self._call(string(block, "id")[:100], string(block, "name"), mapping(block.get("input")))
         elif kind == "user":
-            results = [block for block in blocks(message.get("content")) if block.get("type") == "tool_result"]
+            results = [
+                block for block in blocks(message.get("content")) if block.get("type") == "tool_result"
+            ]
             for block in results:
                 self._result(block, record)
             if record.get("isCompactSummary"):
@@ -162,7 +188,9 @@ class Digest:
         elif kind == "attachment" and mapping(record.get("attachment")).get("type") == "queued_command":
             self._prompt(text_of(record["attachment"].get("prompt")))
         elif kind == "system" and record.get("subtype") == "away_summary":
-            self._keep("recap", clean(string(record, "content"), 800).removesuffix("(disable recaps in /config)"))
+            self._keep(
+                "recap", clean(string(record, "content"), 800).removesuffix("(disable recaps in /config)")
+            )
         elif kind == "custom-title":
             self.custom_title = clean(string(record, "customTitle"), 300)
         elif kind == "ai-title":
@@ -170,32 +198,37 @@ class Digest:
         elif kind == "pr-link":
             self._keep("pull", clean(string(record, "prUrl"), 200))
 
-    def _place(self, record: Record) -> None:
+    def _place(self, record: Record, *, own: bool) -> None:
         """Note where and when a message was written."""
-        self.scripted = (self.scripted or not self.messages) and transcript.is_scripted(record)
+        if own:
+            self.scripted = (self.scripted or not self.started) and transcript.is_scripted(record)
         self.subagent = False
         self.messages += 1
         self.first_uuid = self.first_uuid or _name(record, "uuid")
         self.cwd = self.cwd or _name(record, "cwd")
-        if string(record, "sessionId") not in ("", self.session):
+        if record.get("sessionId", "") not in ("", self.session):
             self.session = _name(record, "sessionId")
-        if string(record, "gitBranch") not in ("", self.branch):
+        if record.get("gitBranch", "") not in ("", self.branch):
             self.branch = _name(record, "gitBranch")
-        if string(record, "uuid") not in self.inherited and (time := transcript.seconds(string(record, "timestamp"))):
+        if own and (time := transcript.seconds(string(record, "timestamp"))):
             self.started, self.ended = min(self.started or time, time), max(self.ended, time)
 
     def _summary(self, text: str) -> None:
         """Keep a compaction summary without its preamble, its code and the client's closing advice."""
-        text = clean(text, len(text))
+        text = clean(text)
         start = re.search(r"(?m)^(?:Summary:|<summary>)", text)
         text = text[start.end() :] if start else text.partition("\n")[2]
-        text = re.split(r"(?m)^(?:If you need specific|(?:Please c|C)ontinue the conversation|</summary>)", text)[0]
-        self._keep("summary", clean(re.sub(r"(?s)```.*?(?:```|\Z)", "", text), 12_000))
+        text = re.split(
+            r"(?m)^(?:If you need specific|(?:Please c|C)ontinue the conversation|</summary>)", text
+        )[0]
+        self._keep("summary", cut(re.sub(r"(?s)```.*?(?:```|\Z)", "", text), 12_000))
 
     def _prompt(self, text: str) -> None:
         if text.startswith("[Request interrupted"):
             self._settle(final=False)
             return
+        if text.startswith("<task-notification>"):
+            self.end_turn()
         if text.startswith("<bash-input>"):
             command = text.removeprefix("<bash-input>").removesuffix("</bash-input>")
             self.typed = "" if shell.is_ours(command) else clean(command, 300)
@@ -213,13 +246,14 @@ class Digest:
         if not text:
             return
         if len(text) < 30 and self.said.endswith("?"):
-            text += f' (to "{prose.sentences(prose.plain(self.said[-160:].rpartition(chr(10))[2]))[-1]}")'
+            question = re.split(r"[.!] |\n", self.said[-160:])[-1]
+            text += f' (to "{question}")'
         self.end_turn()
         self.turn += 1
         if text.startswith("Implement the following plan:"):
             self._keep("plan", text.partition(":")[2].partition("If you need specific details")[0])
         else:
-            self._keep("prompt", clean(text, 900) if self.turn > 1 else clean(text, 2_400))
+            self._keep("prompt", cut(text, 1_200 if self.turn > 1 else 2_400))
 
     def _call(self, call: str, tool: str, arguments: Record) -> None:
         command = string(arguments, "command")
@@ -241,21 +275,26 @@ class Digest:
             subject = clean(string(arguments, "query") or string(arguments, "subject") or tool, 200)
         elif tool == "TodoWrite":
             left = [todo for todo in blocks(arguments.get("todos")) if todo.get("status") != "completed"]
-            self.tasks = {str(n): clean(string(todo, "content"), 200) for n, todo in enumerate(left[:15])}
+            texts, known = [string(todo, "content") for todo in left[:15]], set(self.tasks.values())
+            self.tasks = {str(n): text if text in known else clean(text, 200) for n, text in enumerate(texts)}
         elif tool == "TaskUpdate" and arguments.get("status") in ("completed", "deleted"):
             self.tasks.pop(str(arguments.get("taskId")), None)
-        if subject:
+        if subject and call.isascii():
             self.waiting[call] = (tool, subject)
             while len(self.waiting) > 1 and sum([len(s) + 100 for _, s in self.waiting.values()]) > 8_000:
                 del self.waiting[next(iter(self.waiting))]
 
     def _result(self, block: Record, record: Record) -> None:
         tool, subject = self.waiting.pop(string(block, "tool_use_id")[:100], ("", ""))
+        if not (tool or block.get("is_error")):
+            return
         output, failed = text_of(block.get("content")), bool(block.get("is_error"))
         if failed and (record.get("toolDenialKind") or re.match(_REFUSED, output)):
             reason = re.search(r"(?s)(?:reason for the rejection|the user said):(.+)", output)
             if reason and (words := clean(reason[1], 400)):
-                self._keep("choice", f"Declined {code(subject[:80]) if subject else 'a step'}, saying: {words}")
+                self._keep(
+                    "choice", f"Declined {code(subject[:80]) if subject else 'a step'}, saying: {words}"
+                )
             return
         self.failed_calls += failed
         if tool in ("Bash", "PowerShell"):
@@ -280,8 +319,9 @@ class Digest:
     def _ran(self, command: str, output: str, failed: bool | None, turn: int) -> None:
         """Take in a command's outcome. `failed` is None when the exit status is not on record."""
         name, error = shell.action(command), ""
-        # A pipe hides the status as well.
-        if name and (failed is not False or ("|" in command and shell.is_check(name))):
+        # A pipe hides the status as well. Redacting costs more than looking, so look first.
+        unknown = failed is None or ("|" in command and (name in self.failures or shell.is_check(name)))
+        if name and (failed or (unknown and shell.error_line(cut(output, 6_000), failed=False))):
             output = clean(output, 6_000)
             error = shell.error_line(output, failed=bool(failed))
         if error:
@@ -309,9 +349,10 @@ class Digest:
         self.work += 1
         for name, failure in self.failures.items():
             changes = failure.changes
+            latest = failure.latest if shell.is_check(name) and not edit else ""
             if failure.turn == self.turn and change not in changes and len(changes) < 120:
                 changes = f"{changes}, {change}".removeprefix(", ")
-            self.failures[name] = failure._replace(changes=changes, latest="" if edit else failure.latest)
+            self.failures[name] = failure._replace(changes=changes, latest=latest)
 
 
 def _name(record: Record, key: str) -> str:

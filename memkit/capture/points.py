@@ -10,16 +10,19 @@ from memkit.capture.prose import code
 
 # Work put off stays open until something says it is done; a next step only until more work follows.
 _PUT_OFF = (
-    r"\btodo:|^todos?\b|follow-up|future (?:work|consid|improv)|out of scope|^deferred|left (?:for later|to do|undone)"
-    r"|known (?:issue|limitation)|not yet (?:been )?\w+ed|not (?:implemented|addressed)|^remaining\b"
+    r"\btodo:|^todos?\b|^follow-ups?\b|(?:a|for) follow-up|future (?:work|consid|improv)|out of scope"
+    r"|^deferred|left (?:for later|to do|undone)|known (?:issue|limitation)|not yet (?:been )?\w+ed"
+    r"|not (?:implemented|addressed)|^remaining\b"
 )
 _NEXT = (
-    r"^next\b|next steps?\b|^left\b|what(?:'s| is) left|what remains|^pending|open (?:question|item)|checklist"
-    r"|^to (?:test|verify)\b|\bstill (?:needs?|fail|to |open|missing|broken|ha(?:s|ve) to)|remains? (?:to|open)"
-    r"|\byou(?:'ll| will| may| might)?(?: \w+)? (?:need|want) to|\b(?:haven't|have not|not been|not yet)\b|untested"
-    r"|\b(?:i|we) (?:couldn't|could not|didn't|did not) (?:run|test|verify)|^(?:please |try )(?:test|verif|run|re)"
-    r"|ready for (?:\w+ )?(?:review|approval)|waiting (?:for|on)"
+    r"^next\b|next steps?\b|^left\b|what(?:'s| is) left|what remains|^pending|open (?:question|item)"
+    r"|checklist|^to (?:test|verify)\b|\bstill (?:needs?|fail|to |open|missing|broken|ha(?:s|ve) to)"
+    r"|remains? (?:to|open)|\byou(?:'ll| will| may| might)?(?: \w+)? (?:need|want) to|untested"
+    r"|(?:n't|not)(?: yet)?(?: been)? (?:tested|verified|tried|pushed|committed|deployed)\b"
+    r"|n't .{0,40}\byet\b|\b(?:i|we) (?:could|did|have)(?:n't| not) (?:run|test|verify)"
+    r"|^(?:please|try) (?:test|verif|run|re)|ready for (?:\w+ )?(?:review|approval)|still waiting"
 )
+_CLOSED = r"COMPLETED|DONE|(?i:^(?:none|nothing|no|there (?:are|is) no)\b|\((?:done|completed)\)|^\[x\])"
 _CAUSE = (
     r"\bcause|\bcausing|\bbecause|(?:issue|problem|bug|reason) (?:is|was)|turns out|due to|^problem|^why\b"
     r"|\bfinding|gotcha|caveat|^note\b"
@@ -29,13 +32,17 @@ _BOAST = (
     r"\b(?:pass(?:es|ed|ing)?|succe\w+|ready|clean(?:er|ly)?|working|works|green|benefits?|robust|complete(?:ly)?"
     r"|maintainable|perfect|status|quality)\b"
 )
-_CORRECTS = r"\b(?:no|not|don't|never|always|instead|actually|should|must|rather|prefer|wrong|use|also|remember)\b"
+_CORRECTS = (
+    r"\b(?:no|not|don't|never|always|instead|actually|should|must|rather|prefer|wrong|use|also|remember)\b"
+)
 _SPECIFIC = r"`|\w[./_]\w|[a-z][A-Z]|\d"
-_EMPTY_LEAD = r"(?i)summary|what (?:i|was)|changes|status|complete|overview|success|^(?:problem|context)$"
+_EMPTY_LEAD = (
+    r"(?i)summary|what (?:i|was)|changes|status|complete|overview|success|^(?:problem|context)$|^plan\b"
+)
 # The parts of a compaction summary by a word of their headings: section, weight and introduction.
 _SUMMARY = {
     "request": ("Context", 8.0, ""),
-    "concept": ("Learned", 4.0, ""),
+    "concept": ("Learned", 5.0, ""),
     "files": ("Resolved", 3.5, ""),
     "error": ("Resolved", 6.5, ""),
     "solving": ("Learned", 5.0, ""),
@@ -58,15 +65,16 @@ def gather(digest: Digest) -> list[Point]:
     """Return every candidate, in the order it would be read within its turn."""
     kept = digest.passages
     found = [point for passage in kept["summary"] for point in _summary(passage, digest)]
-    for index, (turn, _, text) in enumerate(kept["prompt"]):
+    for turn, _, text in kept["prompt"]:
         request = own_words(text)
-        if not index and not found:
+        corrects = bool(re.search(_CORRECTS, request[:100].lower()))
+        if turn == 1 and all(point.turn for point in found):
             found.append(Point("Context", 20, turn, f"Asked: {prose.clip(request, 900)}"))
-        elif len(request) > 16:
-            weight = 5.6 + 3 * bool(re.search(_CORRECTS, request[:200].lower())) + min(len(request), 100) / 100
+        elif corrects or len(request.encode()) > 16:
+            weight = 5.6 + 3 * corrects + min(len(request), 100) / 100
             found.append(Point("Context", weight, turn, f"Then: {prose.clip(request, 260)}"))
     found += [Point("Decisions", 9, turn, prose.plain(text)) for turn, _, text in kept["choice"]]
-    for kind, weight in ("plan", 5.0), ("recap", 7.0), ("answer", 3.0), ("remark", 3.0), ("commit", 3.0):
+    for kind, weight in ("plan", 5.0), ("recap", 7.0), ("answer", 3.0), ("remark", 3.0), ("commit", 3.5):
         # A closing one-liner leaves the real report in the answer before it.
         reports = [passage for passage in kept[kind] if len(passage.text) > 300][-1:] + kept[kind][-1:]
         for passage in kept[kind]:
@@ -81,15 +89,20 @@ def own_words(prompt: str) -> str:
     """Return a prompt without the logs and code pasted into it, but for the line that names an error."""
     first, *rest = re.split(r"\n[ \t\\]*\n|```\w*", prompt.replace("\\\n", "\n"))
     if len(prompt) > 300:
-        first = first if _is_spoken(first) else first.partition("\n")[0]
+        line, _, more = first.partition("\n")
+        first = first if _is_spoken(more) else line
         error = shell.error_line(prompt, failed=False)
-        rest = [*filter(_is_spoken, rest), *([code(error)] if error and error not in first else [])]
+        # After a pasted log, only the last paragraph is likely to be the user's again.
+        rest = [*filter(_is_spoken, rest[-1:] if error else rest)]
+        rest = [part for part in rest if not error or error not in part] + [code(error)] * (
+            error not in first
+        )
     return prose.plain(" ".join([first, *rest]))
 
 
 def _is_spoken(paragraph: str) -> bool:
     """People write several plain words to a line; logs, code and diffs do not."""
-    tokens = [token.strip(".,:;?!()`\"*").replace("'", "") for token in paragraph.split()]
+    tokens = [token.strip('.,:;?!()`"*').replace("'", "") for token in paragraph.split()]
     plain = sum(token.isalpha() for token in tokens) + len(re.findall(r"[^\x00-\u2e7f]", paragraph))
     return plain >= max(0.65 * len(tokens), 3 * len(paragraph.strip().split("\n"))) and "\n+" not in paragraph
 
@@ -131,23 +144,27 @@ def _statements(kind: str, passage: Passage, weight: float, digest: Digest) -> I
             lead = ""
         for section, part in runs:
             if (len(part) > 12 or listed) and part and not part.startswith("http"):
-                extra = 5 if section == "TODO" else _merit(part, above)
+                extra = 5 if section == "TODO" else _merit(part, above) - 2 * (listed and len(part) < 30)
                 recency = turn / max(digest.turn, 1)
                 yield Point(section, weight + extra + recency, turn, prose.clip(part.rstrip(":"), 450), lead)
 
 
 def _is_idle(sentence: str) -> bool:
     """An announcement is kept only for the reason that it gives."""
-    return prose.is_narration(sentence) and ("need to" in sentence or not re.search(" since | because ", sentence))
+    return prose.is_narration(sentence) and (
+        "need to" in sentence or not re.search(" since | because ", sentence)
+    )
 
 
 def _merit(text: str, above: str) -> float:
     """Reasons and names are worth keeping; self-congratulation is not."""
     lower = f"{above}\n{text.lower()}"
-    reasoned = bool(re.search(f"(?m){_CAUSE}|{_CHOICE}", lower))
+    reasoned = bool(re.search(f"(?m){_CAUSE}|{_CHOICE}", lower)) and not re.search(
+        r"should (?:now )?(?:pass|work)", lower
+    )
     names = min(2, len(re.findall(_SPECIFIC, text)))
     boasts = min(2, len(re.findall(_BOAST, text.lower())) + ("benefit" in above))
-    return 2.5 * reasoned + 0.75 * names - (0.5 if names or reasoned else 3) * boasts - 2 * (len(text) < 30)
+    return 2.5 * reasoned + 0.75 * names - (0.5 if names or reasoned else 3) * boasts
 
 
 def _summary(passage: Passage, digest: Digest) -> Iterator[Point]:
@@ -159,13 +176,18 @@ def _summary(passage: Passage, digest: Digest) -> Iterator[Point]:
         if not weight or (section == "TODO" and passage.work < digest.work):
             continue
         for *_, text, _ in prose.split(body)[0]:
-            if section == "TODO" and re.search(r"COMPLETED|DONE|(?i:^none|^no |^there are no|\(done\)|\(completed)", text):
-                continue
-            if len(text) > 30 or part != "messages":
+            # The user's messages are needed only when the transcript lacks the prompts themselves.
+            if part != "messages" or (len(text) > 30 and passage.turn < 2):
                 merit = 0 if section == "TODO" else _merit(text, "") / 2
                 if part == "messages":  # a correction, or a choice that the summary explains in brackets
                     merit = 2 * bool(re.search(rf'{_CORRECTS}|" \(', text.lower())) - 2 * text.endswith('?"')
-                yield Point(section, weight + merit, 0, prose.clip(text, 260 if part == "files" else 500), lead)
+                yield Point(
+                    section,
+                    weight + merit,
+                    passage.turn,
+                    prose.clip(text, 260 if part == "files" else 500),
+                    lead,
+                )
 
 
 def _outcomes(digest: Digest) -> Iterator[Point]:
@@ -174,8 +196,10 @@ def _outcomes(digest: Digest) -> Iterator[Point]:
     for turn, _, text in kept["fix"]:
         yield Point("Resolved", 6 + turn / max(last, 1), turn, text)
     for name, failure in digest.failures.items():
-        if failure.latest and shell.is_check(name):
-            yield Point("TODO", 12, last, f"{code(failure.command)} failed when last run: {code(failure.latest)}")
+        if failure.latest and (failure.changes or shell.is_check(name)):
+            yield Point(
+                "TODO", 12, last, f"{code(failure.command)} failed when last run: {code(failure.latest)}"
+            )
         elif failure.changes:
             yield Point("Resolved", 5.5, failure.turn, f"{failure.describe()} Not run again.")
     for text in filter(None, digest.tasks.values()):
@@ -183,7 +207,11 @@ def _outcomes(digest: Digest) -> Iterator[Point]:
     if kept["prompt"] and all(answer.turn < kept["prompt"][-1].turn for answer in kept["answer"]):
         request = prose.clip(own_words(kept["prompt"][-1].text), 200)
         yield Point("TODO", 12, last, f"Stopped before finishing: {request}")
-    for kind, section, weight in ("commit", "Commits", 5.5), ("pull", "Commits", 9), ("reference", "References", 6):
+    for kind, section, weight in (
+        ("commit", "Commits", 5.5),
+        ("pull", "Commits", 9),
+        ("reference", "References", 6),
+    ):
         for turn, _, text in kept[kind]:
             line = text.partition("\n")[0] if kind == "commit" else text
             yield Point(section, weight + turn / max(last, 1), turn, prose.clip(prose.plain(line), 450))
@@ -194,7 +222,11 @@ def _outcomes(digest: Digest) -> Iterator[Point]:
 
 
 def _is_done(todo: Point, done: list[Point]) -> bool:
-    """Whether a later turn reports work in much the same words."""
+    """Whether it says so itself, or a later turn reports work in much the same words."""
     needed = prose.words(todo.text) - {"todo", "still", "need", "needs"}
     later = (prose.words(point.text) for point in done if point.turn > todo.turn > 0)
-    return bool(needed) and any(len(needed & said) >= 0.6 * len(needed) for said in later)
+    return (
+        bool(re.search(_CLOSED, todo.text))
+        or bool(needed)
+        and any(len(needed & said) >= 0.6 * len(needed) for said in later)
+    )

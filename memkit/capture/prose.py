@@ -3,21 +3,25 @@
 import re
 from typing import NamedTuple
 
-_DECORATION = r"(`[^`]*`)|\*\*|[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff]|\[([^\[\]]{1,200})\]\((?!http)[^()]*\)"
+_DECORATION = (
+    r"(`[^`]*`)|\*\*|[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff]"
+    r"|\[([^\[\]]{1,200})\]\((?!http)[^()]*\)"
+)
 _CHEER = (
-    r"(?i)^(?:(?:perfect|great|excellent|good(?: point)?|done|ah+|ok(?:ay)?|wait|actually|success|got it|i see"
-    r"|you're (?:absolutely )?right|found (?:it|the \w+)|now i (?:see|understand)[^.!]{0,40})(?:[!.,]+ *|$))+"
+    r"(?i)^(?:(?:perfect|great|excellent|good(?: point)?|done|ah+|ok(?:ay)?|wait|actually|success|got it"
+    r"|i see|you're (?:absolutely )?right|found (?:it|the \w+)|now i (?:see|understand)[^.!]{0,40})"
+    r"(?:[!.,]+ *|$))+"
 )
 # Claude announcing its next move, or handing over to a list.
 _NARRATION = (
-    r"(?i)(?:(?:now|first|next|so|but),? )?(?:let me|let's|i'll|i will|i need to|i should|i can see|here(?:'s| is| are)"
-    r"|step \d|feel free|co-authored-by|generated with)"
+    r"(?i)(?:(?:now|first|next|so|but),? )?(?:let me|let's|i'll|i will|i need to|i should|i can see"
+    r"|here(?:'s| is| are)|step \d|feel free|co-authored-by|generated with)"
 )
 # Words by which a remark made in the middle of the work gives a cause or a reason.
 _REASONS = (
-    "because", "root cause", "caused by", "the issue is", "the issue was", "the problem is", "the problem was",
-    "the bug is", "the reason", "turns out", "due to", "since ", "instead of", "rather than", "already ",
-    "is still ", "n't support", "not support", "workaround", "decided",
+    "because", "root cause", "caused by", "the issue is", "the issue was", "the problem is",
+    "the problem was", "the bug is", "the reason", "turns out", "due to", "since ", "instead of",
+    "rather than", "already ", "is still ", "n't support", "not support", "workaround", "decided",
 )  # fmt: skip
 
 
@@ -53,7 +57,9 @@ def sentences(text: str) -> list[str]:
     """Split a paragraph, leaving out the cheering."""
     parts = re.split(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\d\.) (?=[A-Z`\"])", text)
     parts = [re.sub(_CHEER, "", part) for part in parts]
-    return [part[0].upper() + part[1:] if part.split()[0].isalpha() else part for part in parts if part.strip()]
+    return [
+        part[0].upper() + part[1:] if part.split()[0].isalpha() else part for part in parts if part.strip()
+    ]
 
 
 def is_narration(sentence: str) -> bool:
@@ -84,7 +90,7 @@ def split(markdown: str) -> tuple[list[Statement], list[str]]:
             continue
         for line in part.split("\n"):
             bare, indent = line.strip(), len(line) - len(line.lstrip())
-            mark = re.match(r"#{1,6} |(?:[-*+•]|\d{1,3}[.)]) (?:\[[ xX]\] )?|[✅❌⚠|]|\*\*\d\. ", bare)
+            mark = re.match(r"#{1,6} |(?:[-*+•]|\d{1,3}[.)]) (?:\[ \] )?|[✅❌⚠|]|\*\*\d\. ", bare)
             text = plain(bare[mark.end() if mark else 0 :].strip("|>"))
             if not any(map(str.isalnum, text)):
                 joins = False

@@ -2,12 +2,13 @@
 
 import re
 
-_LOOKING = frozenset(
-    "awk cat cd command cut date diff du echo env export false file find grep head jq kill ls lsof mkdir nl "
-    "printf ps pwd rg sed set sleep sort source stat tail test touch tree true type wc which [ #".split()
-)
-_GIT_LOOKING = frozenset("add blame branch diff fetch grep log ls-files remote rev-parse show status".split())
-_RUNNERS = frozenset("-m bundle exec npx poetry python python3 run sudo time timeout uv uvx".split())
+_LOOKING = {
+    "awk", "cat", "cd", "command", "cut", "date", "diff", "du", "echo", "env", "export", "file", "find",
+    "grep", "head", "jq", "kill", "ls", "lsof", "mkdir", "nl", "printf", "ps", "pwd", "rg", "sed", "set",
+    "sleep", "sort", "source", "stat", "tail", "test", "touch", "tree", "true", "wc", "which", "[", "#",
+}  # fmt: skip
+_GIT_LOOKING = {"add", "blame", "branch", "diff", "fetch", "grep", "log", "remote", "show", "status"}
+_RUNNERS = {"-m", "bundle", "exec", "npx", "poetry", "python", "python3", "run", "sudo", "timeout", "uv"}
 _CHECK = r"\b(?:\w*test\w*|\w*lint|\w*check|build|clippy|jest|make|mypy|pyright|rspec|tox|tsc|vet)\b"
 _OURS = (
     r"(?m)(?:^|[;&|(]) {0,8}(?:\w{1,40}=\S{0,200} ){0,4}(?:python3? -m |uv run |uvx )?"
@@ -16,8 +17,8 @@ _OURS = (
 # Best first: an exception, a tool's own complaint, a tally, and then any sign of trouble.
 _ERRORS = (
     r"E(?<=\wE)(?:rror|xception)(?: \[\w+\])?: \S",
-    r"\b(?:error|ERROR|Error|fatal|FATAL|panic)(?:\[[\w-]+\]| \w+\d)?: \S",
-    r"\b[1-9]\d{0,5} (?:failed|failing)\b|^(?:--- )?FAIL|command not found|^npm ERR!",
+    r"(?:error|ERROR|Error|fatal|FATAL|panic)(?:\[[\w-]+\]| \w+\d)?: \S",
+    r"FAIL(?:ED)?\b| fail(?<=\d fail)(?<!\b0 fail)(?:ed|ing)\b|command not found|npm ERR!",
     r"(?i)\b(?:error|failed|cannot|denied|not found|no such|refused|timed out|undefined|invalid|conflict)\b",
 )
 
@@ -44,14 +45,14 @@ def is_check(action: str) -> bool:
 
 
 def error_line(output: str, *, failed: bool) -> str:
-    """Pick the line to know an error by. Unless the command is known to have failed, it must be a plain one."""
+    """Pick the line to know an error by. Only a clear one will do unless the command surely failed."""
     # Numbered lines quote the source, which may well mention errors.
-    lines = (line.strip()[:200] for line in output.splitlines())
-    text = "\n".join([line for line in lines if line and not re.match(r"Exit code |(?:> )?\d+ +[|│]", line)])
+    text = re.sub(r"\n[ >]{0,12}(?:Exit code |\d+ +[|│]).*", "", "\n" + output.replace("\r", "\n")).strip()
     for pattern in _ERRORS if failed else _ERRORS[:3]:
-        if match := re.search(pattern, text, re.MULTILINE):
-            return text[text.rfind("\n", 0, match.start()) + 1 :].partition("\n")[0].removeprefix("E  ").strip()
-    return text.rpartition("\n")[2] if failed else ""
+        if match := re.search(pattern, text):
+            start = max(text.rfind("\n", 0, match.start()) + 1, match.start() - 120)
+            return text[start:].partition("\n")[0].removeprefix("E  ").strip()[:200]
+    return text.rpartition("\n")[2].strip()[:200] if failed else ""
 
 
 def tally(output: str) -> str:
@@ -68,6 +69,8 @@ def message(command: str) -> str:
     if not start:
         return ""
     flag = r"\s(?:-[a-z]{0,3}m|--message|--title|-t|--body|-b|-F -)[ =]?"
-    value = r"""(?:(?:"\$\(cat )?<<-? ?['"]?(\w+)['"]?\n(.*?)(?:\n[ \t]*\1\b|\Z)|"((?:\\.|[^"\\])*+)|'([^']*))"""
+    value = (
+        r"""(?:(?:"\$\(cat )?<<-? ?['"]?(\w+)['"]?\n(.*?)(?:\n[ \t]*\1\b|\Z)|"((?:\\.|[^"\\])*+)|'([^']*))"""
+    )
     found = re.findall(flag + value, command[start.end() :], re.DOTALL)
     return "\n\n".join("".join(parts[1:]) for parts in found).strip()

@@ -71,16 +71,19 @@ def text_of(content: object) -> str:
     return "\n".join(string(block, "text") for block in blocks(content) if block.get("type") == "text")
 
 
-def clean(text: str, limit: int) -> str:
-    """Make text safe to keep. Secrets go before the middle is cut out, as half a secret is not recognised."""
+def clean(text: str, limit: int = LONGEST_LINE) -> str:
+    """Make text safe to keep. Secrets go before any cutting, as half a secret is not recognised."""
     if "\x1b" in text or "\x00" in text:
         text = re.sub(_ESCAPES, "", text)
     if "<" in text:
         text = re.sub(_WRAPPED, "", text)
-    text = redact(text)[0].strip()
-    if len(text) > limit:
-        text = f"{text[: limit * 2 // 3]}…\n\n…{text[-(limit // 3) :]}"
+    text = cut(redact(text)[0].strip(), limit)
     return text.encode("utf-8", "replace").decode()  # JSON allows lone surrogates; files do not
+
+
+def cut(text: str, limit: int) -> str:
+    """Drop the middle of a long text: requests, conclusions and errors stand at one end or the other."""
+    return text if len(text) <= limit else f"{text[: limit * 2 // 3]}…\n\n…{text[-(limit // 3) :]}"
 
 
 def seconds(timestamp: str) -> float:

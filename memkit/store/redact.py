@@ -1,6 +1,7 @@
 """Remove secrets from text. A pattern is compiled and run only when the text holds one of its keywords."""
 
 import re
+from collections.abc import Iterator
 
 REDACTED = "[redacted]"
 
@@ -33,79 +34,119 @@ _TOKENS = (
     ("service token", "lin_api_ ntn_ secret_ sbp_ nfp_", r"[A-Za-z0-9]{32,}"),
     ("service token", "sb_secret_ figd_ PMAK- NRAK- glsa_ glc_ sntrys_ sntryu_ tskey-", r"[\w+/=-]{24,}"),
 )
+_PREFIXES = {prefix: (name, rest) for name, prefixes, rest in _TOKENS for prefix in prefixes.split()}
 # A quoted string, or a bare word that stops at the next pair of a query or connection string.
 _VALUE = (
-    r"""(?P<quote>\\?["'`])?(?P<secret>(?(quote)(?:(?!(?P=quote))(?:\\.|.))++"""
-    r"""|(?:(?![&;,]\w{1,40}=|\\[n"]|[.,;:)\]}*]{1,4}(?:\s|$))[^\s"'`\u3000-\uffef])++))"""
+    r"""(\\?["'`](?![\s,)]))?(?P<secret>(?(1)(?:(?!\1)(?:\\.|.))++"""
+    r"""|(?:(?![&;,]\w{1,40}=|\\[n"]|[.,;:)\]}*]{1,4}(?:\s|$))[^\s"'`\u3001\u3002\uff0c])++))"""
 )
-_ASSIGNED = r"""(?:\\?["'`]|\*\*)?\]?(?:: ?str)?[ \t]{0,20}(?::=|=>|:\*\*|[:=])[ \t]{0,20}""" + _VALUE
-_PASSWORD = r"(?:pass(?:word|wd|phrase)|(?<=[_-])pass|(?<=[_;])pwd)"
-_KEY = r"(?:secret|token|(?:api|access|secret|private|account|auth|encryption|signing|master)[ _-]?key)"
-_KEY_WORDS = "secret token key"
-# Name, keywords, pattern, and the length from which a value may be a secret. Short ones are passwords.
+_IS = r"""(?:\\?["'`]|\*\*)?\]?(?:: ?str)?[ \t]{0,20}(?::=|=>|:\*\*|[:=])[ \t]{0,20}"""
+_KEYS = {
+    "secret": "secret(?:_key_base)?",
+    "token": "token",
+    "key": "(?:api|access|secret|private|account|auth|encryption|master|license|app)[ _-]?key",
+}
+# Name, keywords, what leads up to the value (in lower case), and the value's least length. Where that
+# is under 6 the place alone makes it a secret; elsewhere it has to look like one.
 _CONTEXTS = (
-    ("password in a URL", "://", r"://[^\s:/@]{0,200}:(?P<secret>[^\s/\"'`]{1,200})@(?=[\w\[])", 1),
-    ("authorization header", "authorization", r"authorization[\"']?[:=] ?[\"']?(?:\w+ )?" + _VALUE, 8),
-    ("bearer token", "bearer ", r"bearer (?P<secret>[\w.~+/=-]+)", 16),
-    ("password", "pass pwd", _PASSWORD + _ASSIGNED, 3),
-    ("password", "--pass -pass", rf"(?<!\S)--?(?:\w{{1,20}}-)?{_PASSWORD} +(?!-){_VALUE}", 3),
-    ("password", "curl", r" (?:-u ?|--user[ =])[\"']?[\w.@-]{1,80}:(?!\d+\b)(?P<secret>[^\s\"'`]+)", 3),
-    ("password", "mysql mariadb", r"\b(?:mysql|mariadb)[^\n|;&]{0,120}? -p(?! )" + _VALUE, 3),
-    ("password", "sshpass login", r"(?:sshpass|docker login[^\n|;&]{0,120}?) -p ?" + _VALUE, 3),
-    ("password", "identified", r"identified by (?=')" + _VALUE, 3),
-    ("password", "password", r"password (?:(?:for|of) [^\n.]{1,40}? )?(?:is|was|to):? " + _VALUE, 6),
-    ("secret value", _KEY_WORDS, _KEY + r"(?:_base)?" + _ASSIGNED, 8),
-    ("secret value", _KEY_WORDS, _KEY + r" (?:is |was )?" + _VALUE, 16),
-    ("Telegram token", ":aa", r"\d{8,10}:(?P<secret>AA[\w-]{30,})", 8),
+    ("password in a URL", "://", r"://[^\s:/@\[]{0,200}:", 1),
+    ("authorization header", "authorization", r"authorization[\"']?[:=] ?[\"']?(?:[a-z]+ )?", 8),
+    ("bearer token", "bearer", r"bearer ", 16),
+    ("password", "passw|passphrase", r"pass(?:word|wd|phrase)" + _IS, 3),
+    ("password", "_pass|pwd", rf"(?:_pass=|(?:db|smtp|admin|user)_pass{_IS}|[_;]pwd{_IS})", 3),
+    ("password", "-pass", r" --(?:\w{1,20}-)?pass(?:word|wd|phrase)? +(?!-)", 3),
+    ("password", "curl", r" (?:-u ?|--user[ =])[\"']?[\w.@-]{1,80}:(?!\d{1,5}\b)", 3),
+    ("password", "mysql|mariadb", r"(?:mysql|mariadb)[^\n|;&]{0,120}? -p(?! |\d{4,5}\b)", 3),
+    ("password", "sshpass|docker login", r"(?:sshpass|docker login[^\n|;&]{0,120}?) -p ?", 3),
+    ("password", "redis-cli", r"redis-cli[^\n|;&]{0,120}? -a ", 3),
+    ("password", "identified by|password '", r"(?:identified by|password) (?=')", 3),
+    ("password", "password ", r"password (?:(?:(?:for|of) [^\n]{1,40}? )?(?:is|was|to):? )?", 6),
+    *(("secret value", word, lead + _IS, 8) for word, lead in _KEYS.items()),
+    *(("secret value", word + " ", lead + r" (?:is:? |was )?", 16) for word, lead in _KEYS.items()),
+    ("Telegram token", ":aa", r"\d{8}:(?=aa[\w-]{30})", 8),
 )
+_KEYWORDS = {word: row for row in _CONTEXTS for word in row[1].split("|")}
+_URL_VALUE = r"()(?P<secret>[^\s/\"`]{1,200})@[\w\[]"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:[^-]|-(?!----))*+-----END [A-Z0-9 ]{1,50}-----"
-    r"|(?:(?:\\[nr]|[\s\"'>])*+(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info): \S+))++)"
+    r"|(?:(?:\\[nr]|[\s\"'>])*+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/]+=+|(?:Proc-Type|DEK-Info): \S+))++)"
 )
 _PLACEHOLDER = (
-    r"^(?:[$%]\{?[A-Za-z_(]|[<\[{(=:/~]|\.\.?/|https?:|op://)|\.\.\.|…|\*\*\*|\[redacted|\$\{"
-    r"|(?i:xxxx|^your|[_-]your[_-]|[_-]here$|^placeholder|^(?:pass(?:word)?|pwd?|secret|token)$)"
+    r"^(?:\$[A-Z_][A-Z_\d]*\b|\$[a-z_]+\b|\$[{(]|%\w+%|%[s(]|[<\[{(=:/~|]|\.\.?/|--|[A-Z]+(?:_[A-Z]+)+$)"
+    r"|://|\]\(|\.\.\.|…|\*\*\*|\.[a-z]{1,4}:\d+$"
+    r"|(?i:redacted|xxxx|(?<![a-z])your|[_-]here$|^(?:placeholder|pass(?:word)?|pwd?|secret|token)$)"
 )
-_CODE = r"[A-Za-z_][\w.:!?]*[(\[<]|[a-z_]+(?:\??\.[A-Za-z_]\w*)+!?$|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$"
+# Calls, attributes, variables, types and keywords: none is a secret unless it is quoted.
+_CODE = (
+    r"[A-Za-z_.:!?]+[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?$|[a-z_]+(?:_p|P)assword$"
+    r"|(?i:true|false|yes|none|null|nil|undefined|required|optional|bool(?:ean)?|(?:secret|&)?str(?:ing)?|bytes)\b"
+)
 
 
 def redact(text: str) -> tuple[str, list[str]]:
     """Return the text without its secrets, and a name for each thing removed."""
     found: list[str] = []
+    while True:  # taking one secret out can uncover another
+        before = len(found)
+        text = _redact_once(text, found)
+        if len(found) == before:
+            return text, found
 
-    def remove(name: str, pattern: str, shortest: int = 0) -> str:
-        def replace(match: re.Match[str]) -> str:
-            if shortest and not _is_secret(match, shortest):
-                return match[0]
-            found.append(name)
-            start, end = match.span("secret")
-            return text[match.start() : start] + REDACTED + text[end : match.end()]
 
-        return re.sub(pattern, replace, text)
-
-    lower = text.lower()
+def _redact_once(text: str, found: list[str]) -> str:
+    lower = _lower(text)
     if "<private>" in lower:
         text = _without_private(text, found)
-    if "PRIVATE KEY" in text:
-        text = remove("private key", f"(?P<secret>{_PRIVATE_KEY})")
-    for name, prefixes, rest in _TOKENS:
-        for prefix in filter(text.__contains__, prefixes.split()):
-            start = re.escape(prefix)
-            glued = rf"(?<![A-Za-z0-9]{start})|(?<=\\[nt]{start})"
-            text = remove(name, rf"(?a)(?P<secret>{start}(?:{glued})(?!(?i:xxxx|your)){rest})")
-    for name, keywords, pattern, shortest in _CONTEXTS:
-        if any(map(lower.__contains__, keywords.split())):
-            text = remove(name, "(?i)" + pattern, shortest)
-    return text, found
+    patterns = [("private key", _PRIVATE_KEY)] if "PRIVATE KEY" in text else []
+    long_words = " ".join([word for word in text.split() if len(word) > 14])
+    for prefix in filter(long_words.__contains__, _PREFIXES if long_words else ()):
+        (name, rest), literal = _PREFIXES[prefix], re.escape(prefix)
+        begins_word = rf"(?:(?<![A-Za-z0-9]{literal})|(?<=\\[nt]{literal}))"
+        not_words = r"(?!xxxx|XXXX|your|(?:[a-z]{1,12}[_-]){2}[a-z]{1,12}\b)"
+        patterns.append((name, f"(?a){literal}{begins_word}{not_words}{rest}"))
+    for name, pattern in patterns:
+        text, count = re.subn(pattern, REDACTED, text)
+        found += [name] * count
+    for name, _, lead, shortest in {_KEYWORDS[word]: None for word in _KEYWORDS if word in lower}:
+        kept, position = [], 0
+        for start, end in _secrets(text, lead, shortest):
+            kept += [text[position:start], REDACTED]
+            position = end
+            found.append(name)
+        text = "".join(kept) + text[position:]
+    return text
 
 
-def _is_secret(match: re.Match[str], shortest: int) -> bool:
-    """Tell a secret from the placeholders, code and prose that stand in the same places."""
-    value = match["secret"]
-    if len(value) < shortest or re.search(_PLACEHOLDER, value) or re.match(_CODE, value):
-        return False
-    return shortest < 6 or bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
+def _lower(text: str) -> str:
+    """Lower the case and keep every position. One letter would grow longer."""
+    return text.replace("\u0130", "i").lower()
+
+
+def _secrets(text: str, lead: str, shortest: int) -> Iterator[tuple[int, int]]:
+    """Find the values after a lead, leaving the placeholders, code and prose that stand there too."""
+    position = 0
+    for led in re.finditer(lead, _lower(text)):
+        if led.end() < position:
+            continue
+        match = re.compile(_URL_VALUE if lead.startswith("://") else _VALUE).match(text, led.end())
+        if not match:
+            continue
+        value, quoted, position = match["secret"], match[1] is not None, match.end()
+        if shortest < 6:
+            # A plain word with more words after it is the start of a sentence.
+            goes_on = re.match(r" [a-z(]+[ ,.]", text[position : position + 20])
+            is_secret = quoted or not (value.isalpha() and led[0].endswith(": ") and goes_on)
+        else:
+            is_setting = (
+                "=" in led[0] and text[led.start()].isupper() or quoted and led[0].rstrip()[-1] in ":="
+            )
+            is_random = re.search(r"\d", value) and re.search("[A-Za-z]", value)
+            is_unbroken = re.search("[A-Za-z0-9]{12}" if is_setting else "[A-Za-z]{32}", value)
+            is_secret = " " not in value and bool(is_random or is_unbroken)
+        is_secret = is_secret and len(value) >= shortest
+        if is_secret and not re.search(_PLACEHOLDER, value) and (quoted or not re.match(_CODE, value)):
+            yield match.span("secret")
 
 
 def _without_private(text: str, found: list[str]) -> str:

@@ -54,12 +54,14 @@ def main(folder: Path, show_notes: bool) -> None:
             print(f"    missed {fact['kind']}: {fact['what']}")
         if show_notes:
             print(note)
-    print(f"\nfacts kept: {kept} of {total} ({kept / total:.0%}); wrong about worth: {wrong} of {len(labels)}")
+    print(
+        f"\nfacts kept: {kept} of {total} ({kept / total:.0%}); wrong about worth: {wrong} of {len(labels)}"
+    )
     print(f"title and body: median {statistics.median(sizes):.0f}, longest {max(sizes)} characters")
     paths = [folder / label["file"] for label in labels]
     bare = best_time(parse_only, paths)
     reading, whole = best_time(digested, paths), best_time(lambda path: compose(digested(path)), paths)
-    print(f"json.loads: {bare * 1000:.0f} ms; reading: {reading / bare:.1f}x; with composing: {whole / bare:.1f}x")
+    print(f"time over bare json.loads: reading {reading / bare:.1f}x, with composing {whole / bare:.1f}x")
 
 
 if __name__ == "__main__":
