@@ -141,7 +141,7 @@ class Digest:
         elif prose.gives_reason(said):
             self._keep("remark", said)
         for name, failure in self.failures.items():
-            if not failure.diagnosis and failure.turn == self.turn:
+            if not (final or failure.diagnosis) and failure.turn == self.turn:
                 self.failures[name] = failure._replace(diagnosis=said[:400].partition("\n\n")[0])
 
     def _skim(self, line: bytes) -> bool:
