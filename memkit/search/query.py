@@ -1,0 +1,97 @@
+"""Typed text, read as terms, quoted phrases and a period. Any text is a valid query."""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import date
+from itertools import pairwise
+
+from memkit.search import dates, words
+
+LONGEST = 1000  # characters; of a longer text, the start and the end say what is wanted
+MOST_TERMS = 48
+
+
+class Term:
+    """One thing to look for, in any of its forms. A form is a word, or words that follow each other."""
+
+    def __init__(self, typed: str, forms: list[str]) -> None:
+        self.typed = typed
+        self.forms = forms
+        self.prefix = False
+        self.notes = 0  # how many notes have it
+        self.weight = 0.0
+
+    def expression(self) -> str:
+        """The term in FTS5's syntax. Forms hold only letters, digits and spaces, so quoting is enough."""
+        return " OR ".join(f'"{form}"' + "*" * self.prefix for form in self.forms)
+
+    def spans(self, text: str, folded: str, stems: words.Stems) -> Iterator[tuple[int, int]]:
+        """Where the term occurs. Looking for each form's root is far quicker than splitting the text."""
+        for form in self.forms:
+            if " " in form:
+                for match in re.finditer(form.replace(" ", r"[\W_]{0,3}"), folded):
+                    if words.is_edge(text, match.start()):
+                        yield match.span()
+                continue
+            stem = stems[form]
+            root = os.path.commonprefix([form, stem])
+            if len(root) > 2 and root[-1] in "eiy":  # hope, hoping; copy, copies
+                root = root[:-1]
+            for match in re.finditer(re.escape(root or form), folded):
+                start, end = match.span()
+                if not words.is_edge(text, start):
+                    continue
+                limit = min(len(text), end + 30)
+                while end < limit and not words.is_edge(text, end):
+                    end += 1
+                found = folded[start:end]
+                if found == form or stems[found] == stem or (self.prefix and found.startswith(stem)):
+                    yield start, end
+                elif text[end : end + 1].isupper() and folded.startswith(form, start):  # GitHub, as github
+                    yield start, start + len(form)
+
+
+class Query:
+    """A query taken apart."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text = " ".join(words.compose(clip(text)).split())
+        self.stems = words.Stems()
+        folded = words.fold(text)
+        self.period = dates.period(folded, date.today())
+        self.only_period = False
+        if self.period:
+            start = folded.index(self.period.words)
+            rest = f"{text[:start]} {text[start + len(self.period.words) :]}"
+            self.only_period = words.STOP.issuperset(words.split(words.fold(rest)))
+            text = text if self.only_period else rest
+        cut = re.split('["“]([^"“”]*)["”]', folded) if '"' in text or "“" in text else [folded]
+        quoted = (words.split(words.indexable(part)) for part in cut[1::2])
+        self.phrases = [Term(" ".join(phrase), [" ".join(phrase)]) for phrase in quoted if phrase]
+        self.only_phrases = not words.split(" ".join(cut[::2]))
+        self.pairs = list(dict.fromkeys(pairwise(words.split(words.fold(text)))))
+        terms: dict[str, Term] = {}
+        for term in _terms(text):
+            terms.setdefault(" ".join(self.stems[word] for word in term.forms[0].split()), term)
+        telling = [term for term in terms.values() if term.typed not in words.STOP]
+        self.terms = (telling or list(terms.values()))[:MOST_TERMS]
+
+
+def clip(text: str) -> str:
+    """The part of a text that is read, with whatever SQLite or a program's arguments cannot hold removed."""
+    if len(text) > LONGEST:
+        text = f"{text[: LONGEST // 2]}\n{text[-LONGEST // 2 :]}"
+    return text.encode(errors="replace").decode().replace("\0", " ")
+
+
+def _terms(text: str) -> Iterator[Term]:
+    """Each word, and each identifier, path or version both whole and in parts."""
+    for chunk in text.split():
+        whole = words.split(chunk)
+        pieces = [words.fold(part) for word in whole for part in words.parts(word)]
+        if len(pieces) > 1 and chunk.isascii() and "'" not in chunk:
+            yield Term(words.fold(chunk).strip('"`()[].,:;?!'), [" ".join(pieces), "".join(pieces)])
+        for word in pieces + [words.fold(word) for word in whole if len(whole) > 1]:
+            typed = next((word + mark for mark in ("++", "#") if word + mark in chunk.lower()), word)
+            yield Term(typed, words.IRREGULAR.get(word, [word]))

@@ -1,0 +1,111 @@
+"""What counts as a word, and as the same word: case, accents, stems, identifiers and CJK."""
+
+import re
+import sqlite3
+import unicodedata
+from collections.abc import Iterable
+from itertools import groupby, pairwise
+
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+WIDE = "\u2e80"  # Chinese, Japanese and Korean start here. They are indexed a character at a time.
+LETTERS = "abcdefghijklmnopqrstuvwxyz"
+_ALPHANUMERIC = LETTERS + LETTERS.upper() + "0123456789"
+_HUMP = r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))"  # the U of getUser, the S of HTTPServer
+
+_STOP = """a about after again all also am an and any are as at be because been before being both but by can
+could d did didn do does doesn doing don for from had has have having he her here hers him his how i if in
+into is isn it its just ll m me my of on or our please re s she should so some such t than that the their them
+then there these they this those to too us ve very was we were what when where which while who whom whose why
+will with would you your"""
+STOP = frozenset(_STOP.split())
+
+_IRREGULAR = """begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+child/children choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen
+feel/felt find/found fly/flew/flown forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given
+go/goes/went/gone grow/grew/grown hang/hung hear/heard hide/hid/hidden hold/held index/indices keep/kept
+know/knew/known lead/led leave/left lose/lost make/made matrix/matrices mean/meant meet/met mouse/mice
+override/overrode/overridden overwrite/overwrote/overwritten pay/paid person/people rebuild/rebuilt
+rewrite/rewrote/rewritten run/ran say/said see/saw/seen sell/sold send/sent show/shown sing/sang/sung
+sleep/slept speak/spoke/spoken spend/spent stick/stuck take/took/taken teach/taught tell/told think/thought
+throw/threw/thrown understand/understood win/won write/wrote/written"""
+IRREGULAR = {word: group.split("/") for group in _IRREGULAR.split() for word in group.split("/")}
+
+
+class Stems(dict[str, str]):
+    """Word to stem, asked of SQLite so that it cannot disagree with the index."""
+
+    def __init__(self) -> None:
+        self._db = sqlite3.connect(":memory:")
+        self._db.execute(f"CREATE VIRTUAL TABLE word USING fts5(text, content='', tokenize='{TOKENIZER}')")
+        self._db.execute("CREATE VIRTUAL TABLE stem USING fts5vocab(word, instance)")
+
+    def __missing__(self, word: str) -> str:
+        self[word] = " ".join(self.of_all([word])) or word
+        return self[word]
+
+    def of_all(self, words: Iterable[str]) -> dict[str, str]:
+        """The stems of these words, each with the shortest word that has it."""
+        listed = sorted(words, key=lambda word: (-len(word), word))
+        self._db.executemany("INSERT INTO word(rowid, text) VALUES (?, ?)", enumerate(listed))
+        found = {stem: listed[row] for stem, row in self._db.execute("SELECT term, doc FROM stem")}
+        self._db.rollback()
+        return found
+
+    def __del__(self) -> None:
+        self._db.close()
+
+
+def compose(text: str) -> str:
+    """One character for an accented letter, however it was typed."""
+    return unicodedata.normalize("NFC", text)
+
+
+def fold(text: str) -> str:
+    """Lower case without Latin accents. The length stays, so that offsets hold for the original."""
+    if not text.isascii():
+        text = re.sub("[\xc0-\u024f\u1e00-\u1eff]", lambda m: unicodedata.normalize("NFD", m[0])[0], text)
+    return text.lower()
+
+
+def split(text: str) -> list[str]:
+    """The words of a text. A run of CJK gives its overlapping pairs, spaced as the index has them."""
+    words = []
+    for run in re.findall(r"[^\W_]+", text):
+        for wide, group in groupby(run, lambda character: character >= WIDE):
+            letters = "".join(group)
+            words += map(" ".join, pairwise(letters)) if wide and len(letters) > 1 else [letters]
+    return words
+
+
+def parts(word: str) -> list[str]:
+    """`getUserName` as get, User, Name."""
+    return [word] if word[1:].islower() else re.sub(_HUMP, r"_\g<0>", word).split("_")
+
+
+def is_edge(text: str, at: int) -> bool:
+    """Whether a word, or a part of an identifier, can start or end at this offset."""
+    pair = text[at - 1 : at + 1] if at else ""
+    if len(pair) < 2 or not pair.isalnum() or max(pair) >= WIDE:
+        return True
+    return pair[1].isupper() and re.compile(_HUMP).match(text, at) is not None
+
+
+def indexable(text: str) -> str:
+    """The text with CJK spaced out, followed by the parts of its camelCase identifiers."""
+    identifiers = []
+    for match in re.finditer(_HUMP + "[A-Za-z0-9]*", text):
+        before = text[max(0, match.start() - 40) : match.start()]
+        identifiers += parts(before[len(before.rstrip(_ALPHANUMERIC)) :] + match[0])
+    if not text.isascii():
+        text = re.sub("[^\x00-\u2e7f]+", lambda m: f" {' '.join(m[0])} ", text)
+    return f"{text}\n{' '.join(identifiers)}"
+
+
+def slips(word: str) -> set[str]:
+    """Every spelling one typing mistake away."""
+    found = set()
+    for at in range(len(word) + 1):
+        head, tail = word[:at], word[at:]
+        found |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        found |= {head + letter + rest for letter in LETTERS for rest in (tail, tail[1:])}
+    return found
