@@ -1,0 +1,46 @@
+"""Everything that memkit raises. A message is one line that names the thing and the next step."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class MemkitError(Exception):
+    """The base of all memkit's errors."""
+
+
+class BadInput(MemkitError):
+    """An argument, a setting or a file cannot be used as it is."""
+
+
+class NotFound(MemkitError):
+    """Nothing goes by that name."""
+
+
+class Ambiguous(MemkitError):
+    """Several things go by that name."""
+
+    def __init__(self, name: str, candidates: list[str]) -> None:
+        shown = "; ".join(candidate[:100] for candidate in candidates[:8])
+        more = f"; and {len(candidates) - 8} more" if len(candidates) > 8 else ""
+        super().__init__(f"{name!r} could be: {shown}{more}. Give more of the one you mean.")
+        self.candidates = candidates
+
+
+class StoreError(MemkitError):
+    """The file system or a lock refused."""
+
+
+class CacheCold(MemkitError):
+    """The answer needs an index build, and the caller would rather not wait."""
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    """Turn the file system's errors into `StoreError`. Also a decorator."""
+    try:
+        yield
+    except OSError as error:
+        where = error.filename2 or error.filename or "the store"
+        raise StoreError(
+            f"{where}: {error.strerror or error}. Check free space and permissions, then try again."
+        ) from error

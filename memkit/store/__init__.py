@@ -1,0 +1,1 @@
+"""The files: where they lie, and how they are read and changed."""

@@ -1,0 +1,156 @@
+"""Memory banks: six standing documents, kept globally, for a project, or inside its repository."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memkit.errors import BadInput, disk_errors
+from memkit.store import files, journal, markdown, places
+from memkit.store.projects import Project, folder_name, from_folder_name, real
+from memkit.store.trash import Trash
+from memkit.store.view import View, pick
+
+# Each document's file name, and the days for which its dated updates are kept.
+DOCUMENTS = {
+    "projectbrief": 90,
+    "productContext": 90,
+    "systemPatterns": 180,
+    "techContext": 90,
+    "activeContext": 30,
+    "progress": 30,
+}
+
+
+class Bank(NamedTuple):
+    scope: str  # global, project or repo
+    folder: Path
+    project: Project | None
+
+    def paths(self) -> dict[str, Path]:
+        """The documents that exist, the six first. A repository's links to elsewhere are not followed."""
+        found = {_key(path.stem): path for path in sorted(self.folder.glob("[!.]*")) if self.holds(path)}
+        six = {name: found.pop(_key(name)) for name in DOCUMENTS if _key(name) in found}
+        return six | {path.stem: path for path in found.values()}
+
+    def holds(self, path: Path) -> bool:
+        return path.name.endswith(places.SUFFIXES) and path.is_file() and self.fenced(path)
+
+    def fenced(self, path: Path) -> bool:
+        top = self.project.folder if self.scope == "repo" and self.project else None
+        return top is None or (files.inside(path, top) and not files.inside(path, top / ".git"))
+
+    def as_dict(self) -> dict[str, Any]:
+        project = self.project
+        return {
+            "scope": self.scope,
+            "project": project and project.name,
+            "repository": str(project.folder) if project and project.folder else None,
+            "branch": project and project.branch,
+            "path": str(self.folder),
+            "documents": list(self.paths()),
+        }
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower().removesuffix(".md"))
+
+
+def document(name: str, others: Mapping[str, Path] | None = None) -> str:
+    """The document meant by any spelling: active_context, "Active context", activeContext.md, active."""
+    names = list({**DOCUMENTS, **(others or {})})
+    return pick(_key(name), names, _key, f"There is no bank document {{}}. They are {', '.join(DOCUMENTS)}.")
+
+
+class Banks:
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def _own(self, project: Project | None) -> Bank:
+        banks = self._view.projects.shelf(project) / "memory" / "banks"
+        if project is None:
+            return Bank("global", banks / "global", None)
+        folders = [banks / folder_name(name) for name in (project.name, *sorted(project.names))]
+        return Bank("project", next(filter(Path.is_dir, folders), folders[0]), project)
+
+    def _in_repo(self, project: Project | None) -> Bank | None:
+        if not project or not project.folder or project.folder == real("~"):
+            return None
+        banks = [Bank("repo", project.folder / name, project) for name in places.REPO_BANKS]
+        return next((bank for bank in banks if DOCUMENTS.keys() & bank.paths()), banks[-1])
+
+    @disk_errors()
+    def choose(self, *, project: str | None = None, is_global: bool = False, repo: bool = False) -> Bank:
+        """The bank asked for. By default the repository's if it has one, else the project's; at home, the global."""
+        view = self._view
+        if repo and is_global:
+            raise BadInput("Give either --repo or --global, not both.")
+        owner = view.owner(project, is_global)
+        if owner and not view.everything.admits(owner.name):
+            raise BadInput(f"Memory for {owner.name} is {view.projects.mode(owner)}, so its bank is not open here.")
+        inside = self._in_repo(owner)
+        if repo and not inside:
+            raise BadInput("This is not a project's folder. Go to the repository, or leave out --repo.")
+        chosen = inside if inside and (repo or (not project and inside.paths())) else None
+        bank = chosen or self._own(None if owner and owner.name == "~" else owner)
+        if bank.scope != "repo" or (not view.agent and bank.fenced(bank.folder)):
+            names = {f"{name}.md" for name in DOCUMENTS} | {path.name for path in bank.paths().values()}
+            view.store.recover(bank.folder, [name for name in names if bank.fenced(bank.folder / name)])
+        return bank
+
+    @disk_errors()
+    def read(self, name: str | None = None, *, bank: Bank | None = None) -> dict[str, str]:
+        """The text of every document that has been written, or of just the one named."""
+        paths = (bank or self.choose()).paths()
+        wanted = [document(name, paths)] if name else paths
+        return {name: files.read_text(paths[name]) for name in wanted if name in paths}
+
+    @disk_errors()
+    def update(self, changes: Mapping[str, str | Mapping[str, str]], *, bank: Bank | None = None) -> Bank:
+        """Replace documents (a text) or their sections (a mapping), all or none. The old text goes to the trash."""
+        view, scrub = self._view, self._view.store.scrub
+        with view.writing():
+            bank = bank or self.choose()
+            paths, texts = bank.paths(), dict[Path, str]()
+            for given, change in changes.items():
+                name = document(given)
+                path = paths.get(name, bank.folder / f"{name}.md")
+                if not bank.fenced(path):
+                    raise BadInput(f"{path} links to a place outside the repository. Remove the link.")
+                if not (change.strip() if isinstance(change, str) else change):
+                    raise BadInput(f"There is no new text for {name}. To remove it, use `memkit forget`.")
+                if isinstance(change, str):
+                    texts[path] = scrub(change).rstrip("\n") + "\n"
+                    continue
+                text = texts.get(path) or files.read_exact(path) or files.read_text(files.shipped(f"templates/bank/{name}.md"))
+                for section, content in change.items():
+                    section, content = view.store.scrub_line(section, "A section's name", 200).lstrip("# "), scrub(content)
+                    first, _, rest = content.lstrip().partition("\n")
+                    repeated = first.startswith("#") and first.strip("# ").casefold() == section.casefold()
+                    text = markdown.edit_section(text, section, rest if repeated else content, replace=True)
+                texts[path] = text
+            view.projects.prepare(bank.project)
+            self.rewrite(bank, texts, keep=True)
+        return bank
+
+    def rewrite(self, bank: Bank, texts: dict[Path, str], *, keep: bool) -> None:
+        view = self._view
+        texts = {path: text for path, text in texts.items() if text != files.read_exact(path)}
+        for note in view.find(*(str(path) for path in texts if path.exists())) if keep else ():
+            Trash(view).keep_copy(note, "replaced")
+        journal.rewrite(bank.folder, {path.name: text for path, text in texts.items()}, view.store.journal(bank.folder))
+
+    @disk_errors()
+    def list(self) -> list[Bank]:
+        """Every bank that has a document and can be seen from here."""
+        view, projects = self._view, self._view.projects
+        names = [from_folder_name(path.name) for path in sorted(view.store.memory.glob("banks/*/"))]
+        owners = [view.project, *projects.known(), *(projects.exactly(name) for name in names if name != "global")]
+        banks = {self._own(None).folder: self._own(None)}
+        for owner in owners:
+            if owner and view.everything.admits(owner.name):
+                if owner is not view.project and owner.folder:
+                    owner = owner._replace(branch=projects.at(owner.folder).branch)
+                for bank in filter(None, (self._own(owner), self._in_repo(owner))):
+                    banks.setdefault(bank.folder, bank)
+        return [bank for bank in banks.values() if bank.paths()]

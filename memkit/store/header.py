@@ -1,0 +1,108 @@
+"""Frontmatter: reading its flat fields, and changing single keys."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+from memkit.store import markdown
+
+Fields = dict[str, str | list[str]]
+Value = str | bool | float | Sequence[str] | None
+MAX_HEADER, MAX_NESTING = 64_000, 200
+_KEY = r"[\"']?([\w-]+)[\"']? *:"
+
+
+def _unquote(value: str) -> str:
+    value = value.strip()
+    if len(value) < 2 or value[0] not in "'\"" or value[-1] != value[0]:
+        return value
+    if value[0] == "'":
+        return value[1:-1].replace("''", "'")
+    try:
+        return str(json.loads(value))
+    except ValueError:
+        return value[1:-1]
+
+
+def _by_line(lines: list[str]) -> tuple[Fields, bool]:
+    """What a line-by-line reading gives, and whether a YAML parser would have nothing to add."""
+    fields: Fields = {}
+    key, flat = "", True
+    for line in filter(str.strip, lines):
+        bare = line.strip()
+        if match := re.match(_KEY, line):
+            key, value = match[1].lower(), line[match.end() :].strip()
+            if value.startswith("[") and value.endswith("]"):
+                parts = re.findall(r"""\s*("(?:[^"\\]|\\.)*"?|'(?:[^']|'')*'?|[^,]+)""", value[1:-1])
+                fields[key] = [_unquote(part) for part in parts]
+            else:
+                fields[key] = _unquote(value)
+                flat = flat and (value[:1] or "x") not in "[{|>&*!"
+            flat = flat and (" #" not in f" {value}" or value[-1] in "\"']")
+        elif bare.startswith("- ") and key and (isinstance(items := fields[key] or [], list)):
+            items.append(_unquote(bare[2:]))
+            fields[key], flat = items, flat and " #" not in bare
+        elif key == "metadata" and (match := re.match(_KEY, bare)):  # Claude Code's auto memory.
+            fields.setdefault(match[1].lower(), _unquote(bare[match.end() :]))
+        elif not bare.startswith("#"):
+            flat = False
+    return fields, flat
+
+
+def read(lines: list[str]) -> Fields:
+    """The header's texts and lists of texts, under lower-case keys. Broken YAML gives what it can.
+
+    Importing the YAML parser takes as long as a search, so it sees only headers that need it.
+    """
+    inner = lines[: max(markdown.header_end(lines) - 1, 0)]
+    inner = [line[:MAX_HEADER] for line in inner if line.strip("\ufeff \t\r\n") != "---"]
+    fields, flat = _by_line(inner)
+    text = "".join(inner)
+    nesting = sum(map(text.count, ("[", "{", "- - ", "? ", "<<")))
+    if flat or len(text) > MAX_HEADER or nesting > MAX_NESTING:
+        return fields
+    import yaml
+    from frontmatter.default_handlers import YAMLHandler
+
+    try:  # The base loader keeps dates, numbers and `no` as they were typed.
+        loaded = YAMLHandler().load(text, Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError):
+        return fields
+    for key, value in loaded.items() if isinstance(loaded, dict) else ():
+        if isinstance(value, str):
+            fields[key.lower()] = value.strip()
+        elif isinstance(value, list):  # Only flat values are taken, so aliases never expand.
+            fields[key.lower()] = [item for item in value[:MAX_NESTING] if isinstance(item, str)]
+    return fields
+
+
+def _quote(value: str) -> str:
+    bare = re.fullmatch(r"[^\W\d][\w./+-]*|~/[\w./+-]*|/[\w./+-]*|\d{4}-\d\d-\d\d[\w.:+-]*(?<!:)", value)
+    if bare and value.lower() not in ("y", "n", "yes", "no", "on", "off", "true", "false", "null"):
+        return value
+    quoted = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda m: f"\\u{ord(m[0]):04x}", quoted)
+
+
+def _render(value: Value) -> str:
+    if isinstance(value, str):
+        return _quote(value)
+    return f"[{', '.join(map(_quote, value))}]" if isinstance(value, Sequence) else json.dumps(value)
+
+
+def update(text: str, values: Mapping[str, Value]) -> str:
+    """Set these keys, removing those whose value is empty, and leave the rest of the file alone."""
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    lines, end = markdown.split_lines(text[len(bom) :]), markdown.newline(text)
+    if not markdown.header_end(lines):
+        lines[:0] = [f"---{end}", f"---{end}"]
+    close = markdown.header_end(lines) - 1
+    for key, value in values.items():
+        keys = (re.match(_KEY, line) for line in lines[:close])
+        start = stop = next((i for i, match in enumerate(keys) if match and match[1].lower() == key), close)
+        while stop < close and (stop == start or lines[stop][0] in " \t-"):
+            stop += 1
+        new = [f"{key}: {_render(value)}{end}"] if value or type(value) is float else []
+        lines[start:stop] = new
+        close += len(new) - (stop - start)
+    return bom + "".join(lines[2:] if close == 1 else lines)

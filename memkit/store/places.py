@@ -1,0 +1,117 @@
+"""The folders in which notes lie, and what the place says about a note."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from memkit.store import files
+from memkit.store.projects import Project, Projects, from_folder_name, real
+
+REPO_NOTES = ".claude/memory"
+REPO_BANKS = ("memory-bank", ".claude-memory", f"{REPO_NOTES}/bank")
+SUFFIXES = (".md", ".MD", ".Md", ".mD", ".markdown")
+
+
+class Place(NamedTuple):
+    kind: str  # written (a store's memory/), repo, repo-bank, auto or folder
+    folder: Path
+    prefix: str = ""  # of the ids
+    project: str | None = None
+    fence: Path | None = None  # links that lead out of this folder are not followed
+
+    def describe(self, name: str) -> tuple[str, bool, str | None]:
+        """The kind of note at this relative path, whether it is archived, and its project if the place tells."""
+        if self.kind != "written":
+            return (
+                "repo-bank" if self.kind == "repo" and name.startswith("bank/") else self.kind,
+                False,
+                self.project,
+            )
+        first, *rest = name.removeprefix("archive/").split("/")
+        kind = {"captured": "captured", "banks": "bank"}.get(first, "written")
+        owner = (
+            from_folder_name(rest[0]) if kind == "bank" and len(rest) > 1 and rest[0] != "global" else None
+        )
+        return kind, name.startswith("archive/"), self.project or owner
+
+    def scan(self) -> tuple[list[str], list[int]]:
+        """The relative path of every note, and for each a number that changes whenever the file does."""
+        names: list[str] = []
+        stamps: list[int] = []
+        pending, seen = [""], set()
+        while pending:
+            below = pending.pop()
+            try:
+                folder = os.open(self.folder / below, os.O_RDONLY | os.O_DIRECTORY)
+            except OSError:
+                continue
+            try:
+                identity = os.fstat(folder)[1:3]
+                if identity in seen or (self.fence and not files.inside(self.folder / below, self.fence)):
+                    continue
+                seen.add(identity)
+                # This loop is most of a search's time. The change time is one that no editor can set back.
+                for entry in os.scandir(folder):
+                    name = entry.name
+                    if name[0] == ".":
+                        continue
+                    try:
+                        if name.endswith(SUFFIXES) and entry.is_file():
+                            if self.fence is None or files.inside(self.folder / below / name, self.fence):
+                                status = entry.stat()
+                                stamps.append(status.st_ctime_ns + status.st_size + status.st_ino % 2**32)
+                                names.append(below + name)
+                        elif entry.is_dir() and name != "node_modules":
+                            pending.append(f"{below}{name}/")
+                    except OSError:  # Deleted this instant, or a loop of links.
+                        continue
+            finally:
+                os.close(folder)
+        return names, stamps
+
+
+def shelf_place(projects: Projects, project: Project | None) -> Place:
+    shelf = projects.shelf(project)
+    if project is None or shelf == projects.store.root:
+        return Place("written", projects.store.memory)
+    return Place("written", shelf / "memory", "private/", project.name)
+
+
+def repo_places(project: Project) -> list[Place]:
+    if project.folder is None:
+        return []
+    top, prefix = project.folder, f"repo/{project.folder.name}/"
+    banks = [Place("repo-bank", top / name, prefix + "bank/", project.name, top) for name in REPO_BANKS[:2]]
+    return [Place("repo", top / REPO_NOTES, prefix, project.name, top), *banks]
+
+
+def slug(folder: Path) -> str:
+    """Claude Code's name for a folder under projects/."""
+    return re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+
+
+def visible(projects: Projects, current: Project | None) -> list[Place]:
+    """Every place that can be read from within the `current` project."""
+    store, hidden = projects.store, projects.hidden(current)
+    places = [shelf_place(projects, None)]
+    if projects.mode(current) == "private":
+        places.append(shelf_place(projects, current))
+    others = [project for project in projects.known() if not (current and project.names & current.names)]
+    everyone = [*others, current] if current else others
+    places += [place for project in everyone if not project.names & hidden for place in repo_places(project)]
+
+    owners = {slug(real(entry.folder)): entry.name for entry in projects.ledger if entry.folder}
+    owners |= {slug(path): p.name for p in everyone for path in (p.folder, p.main) if path}
+    owners |= {slug(real(name)): name for name in hidden if name[:1] in "~/"}
+    history = store.root / "projects"
+    for name in sorted(os.listdir(history)) if history.is_dir() else ():
+        if owners.get(name) not in hidden and os.path.isdir(f"{history}/{name}/memory"):
+            owner = owners.get(name, name)
+            label = owner.rpartition("/")[2].lstrip("-")
+            places.append(Place("auto", history / name / "memory", f"auto/{label}/", owner))
+    places += [Place("folder", real(folder), f"{real(folder).name}/") for folder in store.config.folders]
+
+    # A project at the home folder has the store itself as its .claude/memory.
+    distinct = {real(place.folder): place for place in reversed(places) if os.path.isdir(place.folder)}
+    return list(reversed(distinct.values()))

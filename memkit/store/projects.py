@@ -1,0 +1,184 @@
+"""Which project a folder is, the other names it has had, and whether it is private or off."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from memkit.errors import Ambiguous, BadInput
+from memkit.store import files, git
+from memkit.store.root import Store
+
+LEDGER = "memory/.projects.jsonl"
+
+
+class Project(NamedTuple):
+    name: str
+    names: frozenset[str]  # the name and all earlier ones
+    folder: Path | None = None  # this worktree
+    main: Path | None = None
+    branch: str | None = None
+
+
+class Entry(NamedTuple):
+    """A line of the ledger: something was written for this project, from this folder."""
+
+    name: str
+    folder: str
+    commit: str
+    was: list[str]
+
+
+def folder_name(project: str) -> str:
+    """A project's name as one readable folder name, which `from_folder_name` reverses."""
+    name = project.replace("%", "%25").replace("+", "%2B").replace("/", "+")
+    return "%2E" + name[1:] if name.startswith(".") else name
+
+
+def from_folder_name(name: str) -> str:
+    return name.replace("+", "/").replace("%2E", ".").replace("%2B", "+").replace("%25", "%")
+
+
+def real(folder: Path | str) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(folder)))
+
+
+def read_ledger(shelf: Path) -> list[Entry]:
+    entries = []
+    for line in files.read_exact(shelf / LEDGER).split("\n"):
+        try:
+            match json.loads(line):
+                case {"name": str(name), "folder": str(folder), "commit": str(commit), "was": list(was)}:
+                    entries.append(Entry(name, folder, commit, list(map(str, was))))
+        except ValueError:
+            continue
+    return entries
+
+
+def write_ledger(shelf: Path, entries: list[Entry]) -> None:
+    files.write(shelf / LEDGER, "".join(json.dumps(entry._asdict()) + "\n" for entry in entries))
+
+
+class Projects:
+    """The projects as the config and the ledgers have them at this moment."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.shelves = (
+            sorted(p for p in store.private.iterdir() if p.is_dir()) if store.private.is_dir() else []
+        )
+        self.ledger = [entry for shelf in (store.root, *self.shelves) for entry in read_ledger(shelf)]
+        self._groups: dict[str, frozenset[str]] = {}
+        for entry in self.ledger:
+            group = self._aliases({entry.name, *entry.was})
+            self._groups.update(dict.fromkeys(group, group))
+
+    def _aliases(self, names: set[str]) -> frozenset[str]:
+        return frozenset(names).union(*(self._groups.get(name, ()) for name in names))
+
+    def at(self, folder: Path) -> Project:
+        """The project that a folder belongs to."""
+        folder = real(folder)
+        repository = git.find(folder)
+        chosen = {real(path): name for path, name in self.store.config.names.items()}
+        if repository:
+            top, main, branch = repository.worktree, repository.main, repository.branch
+            derived = self._repository_name(repository)
+        else:  # What lies below a named, private or off folder is part of it.
+            marked = {*chosen, *(real(name) for name in self.store.config.projects if name[:1] in "~/")}
+            top = main = next((p for p in (folder, *folder.parents) if p in marked - {real("~")}), folder)
+            derived, branch = files.tilde(top), None
+        in_main = main / folder.relative_to(top)
+        named = next((p for p in (in_main, *in_main.parents) if p in chosen and p.is_relative_to(main)), None)
+        if named and named != main:  # One package of a larger repository.
+            return Project(chosen[named], self._aliases({chosen[named]}), top, None, branch)
+        name = chosen[named] if named else derived
+        names = {name, derived, *self._earlier_names(name, main, bool(repository))}
+        if files.tilde(main) not in self._groups:
+            names.add(files.tilde(main))
+        return Project(name, self._aliases(names), top, main, branch)
+
+    def _repository_name(self, repository: git.Repository) -> str:
+        if repository.remote and not git.remote_name(repository.remote):  # A clone of a local repository.
+            origin = real(repository.main / repository.remote.removeprefix("file://"))
+            source = git.find(origin) if os.path.exists(origin / ".git") else None
+            return (source and git.remote_name(source.remote)) or files.tilde(origin)
+        return git.remote_name(repository.remote) or files.tilde(repository.main)
+
+    def _earlier_names(self, name: str, main: Path, is_repository: bool) -> list[str]:
+        """Names not yet linked in the ledger: the remote changed, or a repository with none was moved."""
+        here = files.tilde(main)
+        if any(entry.name == name and entry.folder == here for entry in self.ledger):
+            return []
+        same = [entry for entry in self.ledger if entry.folder == here]
+        moved = [e for e in self.ledger if e.commit and e.name == e.folder and not real(e.folder).exists()]
+        commit = git.first_commit(main) if is_repository and (same or moved) else ""
+        return [entry.name for entry in same + moved if entry.commit in ("", commit)]
+
+    def names(self) -> set[str]:
+        return {*self._groups, *self.store.config.names.values(), *self.store.config.projects}
+
+    def named(self, name: str) -> Project:
+        """The project that has this name, or whose name or folder ends in it. Otherwise a new one."""
+        known = self.names()
+        if name not in known:
+            tail = "/" + files.tilde(name.rstrip("/")).lower().lstrip("/")
+            found = {entry.name for entry in self.ledger if f"/{entry.folder.lower()}".endswith(tail)}
+            found |= {other for other in known if f"/{other.lower()}".endswith(tail)}
+            if len({self._aliases({other}) for other in found}) > 1:
+                raise Ambiguous(name, sorted(found))
+            name = next(iter(found), name)
+        return self.exactly(name)
+
+    def exactly(self, name: str) -> Project:
+        names = self._aliases({name})
+        entries = [entry for entry in reversed(self.ledger) if entry.name in names]
+        folder = next((real(e.folder) for e in entries if e.folder and real(e.folder).is_dir()), None)
+        return Project(entries[0].name if entries else name, names, folder, folder)
+
+    def known(self) -> list[Project]:
+        return [self.exactly(min(group)) for group in dict.fromkeys(self._groups.values())]
+
+    def mode(self, project: Project | None) -> str:
+        """on, private or off."""
+        names = {name.lower() for name in project.names} if project else ()
+        return min(
+            (m for name, m in self.store.config.projects.items() if name.lower() in names), default="on"
+        )
+
+    def hidden(self, current: Project | None) -> frozenset[str]:
+        """The names of the projects that cannot be seen from `current`."""
+        apart = self._aliases(set(self.store.config.projects))
+        return apart - current.names if current and self.mode(current) == "private" else apart
+
+    def own_shelf(self, project: Project) -> Path:
+        """The second store, with its own memory/ and BACKLOG.md, in which a private or off project lies."""
+        existing = (shelf for shelf in self.shelves if from_folder_name(shelf.name) in project.names)
+        return next(existing, self.store.private / folder_name(project.name))
+
+    def shelf(self, project: Project | None) -> Path:
+        return self.own_shelf(project) if project and self.mode(project) != "on" else self.store.root
+
+    def prepare(self, project: Project | None) -> Path:
+        """The shelf to write this project's things to, once the ledger knows it. Needs the lock."""
+        if project and self.mode(project) == "off":
+            raise BadInput(f"Memory is off for {project.name}. Run `memkit project on` there to turn it on.")
+        shelf = self.shelf(project)
+        if shelf != self.store.root:
+            self.store.keep_out_of_git(self.store.private)
+        if project:
+            self.remember(project, shelf)
+        return shelf
+
+    def remember(self, project: Project, shelf: Path) -> None:
+        folder = files.tilde(project.main) if project.main else ""
+        entries = read_ledger(shelf)
+        old = [entry for entry in entries if (entry.name, entry.folder) == (project.name, folder)]
+        commit = old[0].commit if old else ""
+        if not commit and project.main and (project.main / ".git").exists():
+            commit = git.first_commit(project.main)
+        entry = Entry(
+            project.name, folder, commit, sorted(project.names & self._groups.keys() - {project.name})
+        )
+        if old != [entry]:
+            write_ledger(shelf, [other for other in entries if other not in old] + [entry])

@@ -1,0 +1,56 @@
+"""Learned rules: a short list in its own block of CLAUDE.md, so that a correction is not needed twice."""
+
+import re
+
+from memkit.errors import BadInput, disk_errors
+from memkit.store import files, markdown
+from memkit.store.view import View, pick
+
+MAX_RULES, MAX_RULE = 40, 300
+_TITLE = "## Learned rules"
+
+
+def _gist(rule: str) -> str:
+    return " ".join(rule.casefold().replace("`", "").split()).rstrip(".!")
+
+
+class Rules:
+    def __init__(self, view: View) -> None:
+        self._store = view.store
+        self._path = (view.store.root / "CLAUDE.md").resolve()
+
+    def _block(self) -> str:
+        return markdown.get_block(files.read_exact(self._path), "rules", self._path).replace("\r\n", "\n")
+
+    def _write(self, block: str) -> None:
+        content = "" if block.strip() == _TITLE else block
+        files.write(self._path, markdown.set_block(files.read_exact(self._path), "rules", content, self._path))
+
+    @disk_errors()
+    def add(self, text: str) -> bool:
+        """Add a rule. Returns False if it was there already."""
+        rule = self._store.scrub_line(text, "A rule", MAX_RULE).removeprefix("- ").replace("<!--", "<\\!--")
+        # Outside backticks, Claude Code would import the file that @word names.
+        rule = re.sub(r"(`[^`]*`)|(?<!\S)(@[^\s`]+)", lambda match: match[1] or f"`{match[2]}`", rule)
+        with self._store.lock():
+            rules = self.list()
+            if _gist(rule) in map(_gist, rules):
+                return False
+            if len(rules) >= MAX_RULES:
+                raise BadInput(f"There are {MAX_RULES} rules already. Drop one first with `memkit rule remove`.")
+            self._write(f"{self._block() or _TITLE}\n- {rule}")
+        return True
+
+    @disk_errors()
+    def remove(self, rule: str) -> str:
+        """Remove the rule with this number or unambiguous part of its text, and return it."""
+        with self._store.lock():
+            rules = self.list()
+            numbered = {str(number): text for number, text in enumerate(rules, 1)}
+            found = numbered.get(rule) or pick(rule, rules, str, "No rule has {} in it. See `memkit rule list`.")
+            self._write(re.sub(rf"(?m)^[-*] {re.escape(found)}$\n?", "", self._block(), count=1))
+        return found
+
+    @disk_errors()
+    def list(self) -> list[str]:
+        return re.findall(r"(?m)^[-*] (.+)$", self._block())

@@ -1,0 +1,117 @@
+"""What this machine knows of Claude Code's sessions: where each began, and whether it still runs."""
+
+import json
+import os
+import re
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from memkit.store import files
+from memkit.store.root import Store
+
+KEPT_STARTS = 2000
+
+
+class Start(NamedTuple):
+    time: float
+    session: str
+    project: str
+    worktree: str
+    process: int
+
+
+class Session(NamedTuple):
+    """What the hooks record. The sandbox can write this, so it is never taken as a command or a path to write."""
+
+    folder: str = ""
+    transcript: str = ""
+    process: int = 0
+    prompted: float = 0.0  # when the user last said something
+    offered: str = ""  # the marks of the notes that it has been given
+
+
+def valid(session: object) -> str | None:
+    """A session id, if it is safe as a file name."""
+    return session if isinstance(session, str) and re.fullmatch(r"\w[\w.-]{0,99}", session, re.ASCII) else None
+
+
+def file(store: Store, session: str, ending: str) -> Path:
+    return store.state / "sessions" / f"{session}.{ending}"
+
+
+def load(store: Store, session: str) -> Session:
+    stored = files.read_state(file(store, session, "json"))
+    defaults = Session._field_defaults
+    return Session(**{key: value for key, value in stored.items() if type(value) is type(defaults.get(key, ...))})
+
+
+def save(store: Store, session: str, record: Session) -> None:
+    store.keep_out_of_git(store.state)
+    files.write(file(store, session, "json"), json.dumps(record._asdict()), durable=False)
+
+
+def transcript(store: Store, session: str) -> Path | None:
+    return next((store.root / "projects").glob(f"*/{session}.jsonl"), None)
+
+
+def is_off(store: Store, session: str) -> bool:
+    return file(store, session, "off").exists()
+
+
+def set_off(store: Store, session: str | None, off: bool = True) -> None:
+    """Keep a session from ever being captured (again), or lift that."""
+    if session := valid(session):
+        if off:
+            store.keep_out_of_git(store.state)
+            files.write(file(store, session, "off"), "", durable=False)
+        file(store, session, "digest" if off else "off").unlink(missing_ok=True)
+
+
+def drop_digests(store: Store) -> None:
+    """Delete what has been read of transcripts. It holds notes' text, and is read again when needed."""
+    for digest in (store.state / "sessions").glob("*.digest"):
+        digest.unlink(missing_ok=True)
+
+
+def unfinished(store: Store) -> list[str]:
+    """The sessions that began and have not had their last capture: running or crashed."""
+    return [path.name for path in (store.state / "live").glob("*") if valid(path.name)]
+
+
+def set_unfinished(store: Store, session: str, unfinished: bool) -> None:
+    marker = store.state / "live" / session
+    if not unfinished:
+        marker.unlink(missing_ok=True)
+    elif not marker.exists():
+        files.write(marker, "", durable=False)
+
+
+def running(store: Store) -> dict[str, Session]:
+    found = {}
+    for session in unfinished(store):
+        record = load(store, session)
+        try:
+            if record.process > 0:
+                os.kill(record.process, 0)  # Signal 0 only asks whether the process exists.
+                found[session] = record
+        except (OSError, OverflowError):
+            continue
+    return found
+
+
+def starts(store: Store) -> list[Start]:
+    """The latest sessions, oldest first."""
+    found = []
+    for row in files.read_state(store.state / "starts.json").get("starts") or ():
+        match row:
+            case [float(), str(), str(), str(), int()]:
+                found.append(Start(*row))
+    return found
+
+
+def count_start(store: Store, session: str, project: str, worktree: str, process: int) -> None:
+    with files.locked(store.state / "starts.lock", 0.2):
+        known = [start for start in starts(store) if start.session != session][-KEPT_STARTS:]
+        known.append(Start(time.time(), session, project, worktree, process))
+        files.write(store.state / "starts.json", json.dumps({"starts": known}), durable=False)

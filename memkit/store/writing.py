@@ -1,0 +1,157 @@
+"""Writing notes: new ones, a session's repeated saves, and additions to old ones."""
+
+import datetime as dt
+import os
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from memkit.errors import BadInput
+from memkit.store import dates, files, header, markdown, naming, notes, places
+from memkit.store.notes import Note
+from memkit.store.projects import Project
+from memkit.store.trash import Trash
+from memkit.store.view import View
+
+MAX_TITLE, MAX_TAG = 500, 100
+Texts = Iterable[str] | str
+
+
+def many(texts: Texts) -> list[str]:
+    return [text for text in ([texts] if isinstance(texts, str) else texts) if text.strip()]
+
+
+def bullets(texts: Iterable[str]) -> str:
+    return "\n".join("- " + text.strip().removeprefix("- ").replace("\n", "\n  ") for text in texts)
+
+
+def render(title: str, date: dt.date, body: str, fields: Mapping[str, header.Value], start: str = "") -> str:
+    """A note's whole text. `start` is a header whose other keys are to stay."""
+    return header.update(f"{start}# {title} - {date}\n\n{body.strip()}".rstrip() + "\n", fields)
+
+
+def new_path(folder: Path, title: str, date: dt.date) -> Path:
+    return files.free_name(folder / f"{date}-{naming.slug(title)}.md")
+
+
+def editable(view: View, note: Note, action: str, kinds: tuple[str, ...] = ("written", "captured")) -> Path:
+    """The real file of a note that memkit may change."""
+    if note.kind not in kinds or (view.agent and note.path.is_symlink() and not files.inside(note.path, view.store.memory)):
+        how = "Use `memkit bank update`" if "bank" in note.kind else f"Edit {note.path} itself"
+        raise BadInput(f"memkit does not {action} {note.id}, which is not one of the store's own notes. {how}.")
+    return note.path.resolve()
+
+
+def reread(view: View, project: Project | None, path: Path) -> Note:
+    place = places.shelf_place(view.projects, project if path.is_relative_to(view.store.private) else None)
+    return notes.read(place, str(path.relative_to(place.folder)))
+
+
+def _split_header(text: str) -> tuple[str, str]:
+    lines = markdown.split_lines(text)
+    end = markdown.header_end(lines)
+    return "".join(lines[:end]), "".join(lines[end:])
+
+
+class Draft:
+    """What one `save` was given, made fit to store."""
+
+    def __init__(self, view: View, sections: Mapping[str, Texts], body: str, tags: Texts, type: str | None) -> None:
+        self.view, store = view, view.store
+        self.header, self.body = _split_header(store.scrub(body))
+        self.sections = {}
+        for name, given in sections.items():
+            if texts := [markdown.contained(store.scrub(text)) for text in many(given)]:
+                self.sections[name] = "\n\n".join(texts) if name == "Context" else bullets(texts)
+        fields = header.read(markdown.split_lines(self.header))
+        self.tags = notes.tags(fields) + [store.scrub_line(t, "A tag", MAX_TAG) for t in many(tags)]
+        self.type = store.scrub_line(type, "A type", MAX_TAG) if type else None
+        self.supersedes: list[str] = []
+
+    def _fields(self, old: Note | None, tags: list[str]) -> dict[str, header.Value]:
+        """The keys to set: those that change."""
+        tags = list(dict.fromkeys([*(old.tags if old else ()), *tags]))
+        supersedes = list(dict.fromkeys([*(old.supersedes if old else ()), *self.supersedes]))
+        fields = {"tags": tags, "type": self.type, "supersedes": supersedes}
+        return {key: value for key, value in fields.items() if value and value != getattr(old, key, None)}
+
+    def save(self, title: str, project: Project | None, date: dt.date | None) -> Note:
+        view, day = self.view, date or dt.date.today()
+        title = view.store.scrub_line(title, "A title", MAX_TITLE).removesuffix(f" - {day}")
+        first = next(markdown.headings(markdown.split_lines(self.body)), ("", 0))
+        repeated = notes.without_date(first[0]).casefold() == title.casefold()
+        body = markdown.body(self.body) if repeated else self.body.strip("\n")
+        for name, content in self.sections.items():
+            body = markdown.edit_section(body + "\n", name, content, replace=False).strip("\n")
+
+        folder = view.projects.prepare(project) / "memory"
+        old = self._earlier(folder, title, project)
+        before = files.read_exact(old.path) if old else ""
+        fields: dict[str, header.Value] = {
+            "project": project and project.name,
+            "branch": project and project.branch,
+            **self._fields(None if self.header else old, naming.tags(self.tags, title, body)),
+            "session": view.session,
+            "pinned": bool(old and old.pinned),  # Pinning needs the user's consent, so a body cannot ask for it.
+        }
+        if date and self.header:
+            fields["date"] = str(date)
+        text = render(title, old.date if old else day, body, fields, self.header or _split_header(before)[0])
+        path = old.path if old else new_path(folder, title, day)
+        if text != before:
+            if old and not set(_split_header(before)[1].split("\n")) <= set(text.split("\n")):
+                Trash(view).keep_copy(old, "replaced")
+            now = dates.stamp(time.time()) if day == dt.date.today() else None
+            files.write(path, header.update(text, {"updated": now}))
+        return reread(view, project, path)
+
+    def _earlier(self, folder: Path, title: str, project: Project | None) -> Note | None:
+        """The note that this session has already saved under this title."""
+        part = f"-{naming.slug(title)}"
+        for name in os.listdir(folder) if self.view.session and folder.is_dir() else ():
+            if name[10:].startswith(part) and name.endswith(".md"):
+                try:
+                    note = reread(self.view, project, folder / name)
+                except (BadInput, OSError):
+                    continue
+                ours = note.project in project.names if project else not note.project
+                if ours and note.session == self.view.session and note.title.casefold() == notes.without_date(title).casefold():
+                    return note
+        return None
+
+    def add_to(self, note: Note, replace: bool) -> Note:
+        path, project = editable(self.view, note, "add to"), self.view.owner_of(note.project)
+        lines = markdown.split_lines(markdown.body(self.body))
+        tops: list[markdown.Section] = []
+        for section in markdown.sections(lines):
+            if not tops or section.start >= tops[-1].end:
+                tops.append(section)
+        parts = [("Context", "".join(lines[: tops[0].start if tops else None]))]
+        parts += [(s.title, "".join(lines[s.body : s.end])) for s in tops] + list(self.sections.items())
+        fields = self._fields(note, self.tags)
+
+        text = before = files.read_exact(path)
+        replaced = set()
+        for name, content in parts:
+            if content.strip() or name != "Context":
+                first = replace and markdown.canonical(name) not in replaced
+                if first or f"\n{content.strip()}\n" not in f"\n{markdown.section_text(text, name)}\n".replace("\r", ""):
+                    text = markdown.edit_section(text, name, content, replace=first)
+                replaced.add(markdown.canonical(name))
+        if text != before:
+            if replace:
+                Trash(self.view).keep_copy(note, "replaced")
+            if "updated" in header.read(markdown.split_lines(text)):
+                fields["updated"] = dates.stamp(time.time())
+        if fields or text != before:
+            files.write(path, header.update(text, fields) if fields else text)
+        return reread(self.view, project, note.path)
+
+
+def pin(view: View, note: Note, pinned: bool) -> Note:
+    path = editable(view, note, "pin")
+    if pinned != note.pinned:
+        times = path.stat()
+        files.write(path, header.update(files.read_exact(path), {"pinned": pinned}))
+        os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))  # An undated note's date is its file's.
+    return note._replace(pinned=pinned)
