@@ -1,16 +1,39 @@
 """Notes worth offering unasked. A wrong offer costs context and trust, so the usual answer is none."""
 
+import math
 import re
 from collections.abc import Set
 
 from memkit.search import hits, index, ranking, words
-from memkit.search.evidence import Evidence, weight
+from memkit.search.evidence import Evidence
 from memkit.search.hits import Hit
 from memkit.search.query import Query
 from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
 
-MOST, WIDTH = 3, 250
+POOL, MOST, WIDTH = 10, 3, 250
+
+# A note is offered when its BM25 reaches LEAST and a SHARE of the prompt's weight, which counts only up to
+# LONG_PROMPT, and when its score is CLOSE to the best note's.
+LEAST, SHARE, LONG_PROMPT, CLOSE = 0.35, 0.2, 8, 0.4
+
+# The words of routine requests. A small store cannot tell by itself that they say nothing of the subject.
+_EVERYDAY = """actually add address ahead already always amend another answer anything anyway apply around ask
+away back bad best better bit branch break bug build bump call carry case change changelog check ci class
+clean clear clearer code come command comment commit conflict continue correct couple create current day debug
+decide default delete dependency diff different do doc docstring done down duplicate each easier either else
+empty end enough error even ever every everything exist explain extract fail false faster feel few figure file
+find fine finish first fix format formatter function get git give go good great green handle happen happy help
+helper hold idea ignore implement import install instead issue keep know last later least leave left let like
+line lint list little log long longer look lot love main make many match maybe mean merge message method mind
+minute miss more morning most mostly move much must name need never new next nice no not note nothing now
+number off ok okay old once one only open option other out output over own pass phase pick place plan pr
+previous print problem pull push put quick read readme really rebase refactor remove rename request rerun
+resolve rest restart revert review right run same say second see seem sense session set share short shorter
+show side simple since skip something sorry sound spec split squash stage start status step still stop suggest
+suite summary sure take tell test thank thing think third three through tidy time today tomorrow true try two
+type typo undo unit unused up update use value variable version wait want way well went whatever whether
+without work write wrong yes yet"""
 
 # The client sends these through the same hook as the user's words.
 _NOT_TYPED = (
@@ -33,12 +56,30 @@ def for_prompt(catalog: Catalog, prompt: str, *, where: Filter, skip: Set[str]) 
     if prompt[:200].lstrip().startswith(_NOT_TYPED):
         return []
     query = Query(prompt)
-    query.phrases = []
-    index.update(catalog, patient=False)
-    index.weigh(catalog, query, repair=False)
-    keys = index.candidates(catalog, query, where, frozenset(), ranking.POOL)
-    ranked = list(ranking.rank(catalog, query, where, frozenset(), keys).values())
-    clear = [found.hit(1.0, WIDTH) for found in ranked[:MOST] if weight(found.passage) > 10]
+    query.phrases, query.only_period = [], False  # In a prompt, quotes demand nothing.
+    everyday = query.stems.of_all([*_EVERYDAY.split(), *words.STOP])
+    telling = {
+        t for t in query.terms if everyday.keys().isdisjoint(query.stems[form] for form in t.forms[:1])
+    }
+    telling = {term for term in telling if len(term.typed) > 1 and not term.typed.isdigit()}
+    if not telling:
+        return []
+    ranked = list(ranking.rank(catalog, query, where, frozenset(), _likely(catalog, query, where)).values())
+
+    # Weights on one scale for a store of any size: about 1 for a word that only one note has.
+    size = index.size(catalog)
+    for term in query.terms:
+        rarity = math.log((size + 50) / (term.notes + 0.5), (size + 50) / 1.5) * (1 - term.notes / (size + 5))
+        term.weight = rarity if term in telling else rarity / 4
+    enough = max(LEAST, SHARE * min(sum(term.weight for term in query.terms), LONG_PROMPT))
+    clear = [
+        found.hit(round(math.exp(found.score - ranked[0].score), 4), WIDTH)
+        for found in ranked[:MOST]
+        if found.frequency() > enough
+        and found.score > ranked[0].score - CLOSE
+        # One word in common is chance, unless it is the note's subject.
+        and sum(len(telling & {term for _, _, term in part}) for part in (found.matches, found.in_title)) > 1
+    ]
     return [hit for hit in hits.succession(catalog, where, clear) if hit.id not in skip]
 
 
@@ -55,10 +96,8 @@ def for_error(catalog: Catalog, command: str, error: str, *, where: Filter, skip
     if not action or len(wanted) < 2 or not _telling(wanted):
         return []
     query = Query(" ".join(f'"{word}"' for word in wanted))
-    index.update(catalog, patient=False)
-    index.weigh(catalog, query, repair=False)
     fixes = []
-    for note in catalog.by_key(index.candidates(catalog, query, where, frozenset(), ranking.POOL)).values():
+    for note in catalog.by_key(_likely(catalog, query, where)).values():
         found, still_open = Evidence(query, note), hits.read(note.path, "TODO")
         for start, end in dict.fromkeys(hits.line_around(found.text, match[0]) for match in found.matches):
             text = found.text[start:end]
@@ -68,6 +107,12 @@ def for_error(catalog: Catalog, command: str, error: str, *, where: Filter, skip
                 fixes.append(((resolved, action in text, note.time, note.id), found.hit(1.0, WIDTH)))
     best = hits.succession(catalog, where, [hit for _, hit in sorted(fixes, key=lambda fix: fix[0])[::-1]])
     return [hit for hit in best[:1] if hit.id not in skip]
+
+
+def _likely(catalog: Catalog, query: Query, where: Filter) -> list[int]:
+    index.update(catalog, patient=False)
+    index.weigh(catalog, query, repair=False)
+    return index.candidates(catalog, query, where, frozenset(), POOL)
 
 
 def _signature(line: str) -> list[str]:
