@@ -53,6 +53,7 @@ class Evidence:
         self.folded = words.fold(self.text)
         self.matches = find(query, self.text, self.folded)
         self.passage = densest(self.matches, PASSAGE)
+        self.gist = 0  # where to quote from if no word matches
         self.title = "" if section else words.compose(note.title)
         self.in_title = find(query, self.title, words.fold(self.title))
 
@@ -101,12 +102,12 @@ class Evidence:
 
     def body(self) -> int:
         """Where the text starts, after frontmatter and title."""
-        start = self.text.find("\n---", 3) + 4 if self.text.startswith("---") else 0
+        start = hits.after_header(self.text)
         line = hits.line_around(self.text, len(self.text) - len(self.text[start:].lstrip()))
         return line[1] if self.text.startswith("# ", line[0]) else start
 
-    def hit(self, score: float, width: int = hits.SNIPPET, fallback: int = 0) -> hits.Hit:
-        """Show the best match, in the body if that is nearly as good. A wide snippet runs on past its line."""
+    def hit(self, score: float, width: int = hits.SNIPPET) -> hits.Hit:
+        """Show the best match, in the body if that is nearly as good. A wide snippet may take more lines."""
         text, body = self.text, self.body()
         best = self.passage
         if best and best[0][0] < body:
@@ -120,7 +121,7 @@ class Evidence:
             best = densest(lines[line], width * 3 // 4)
             focus = best[0][0], best[-1][1]
         else:
-            start = min(len(text) - len(text[max(body, fallback) :].lstrip()), len(text.rstrip()))
+            start = min(len(text) - len(text[max(body, self.gist) :].lstrip()), len(text.rstrip()))
             line, focus = hits.line_around(text, start), (start, start)
         if width > hits.SNIPPET and line[1] - line[0] < width:
             line = line[0], len(text.rstrip())

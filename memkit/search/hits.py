@@ -53,6 +53,12 @@ def read(path: Path | str, section: str | None = None) -> str:
     return "".join(line if number in inside else "\n" for number, line in enumerate(lines))
 
 
+def after_header(text: str) -> int:
+    """The offset at which the frontmatter ends."""
+    lines = markdown.split_lines(text[:10_000]) if "---" in text[:20] else []
+    return sum(map(len, lines[: markdown.header_end(lines)]))
+
+
 def line_around(text: str, at: int) -> Span:
     end = text.find("\n", at)
     return text.rfind("\n", 0, at) + 1, len(text) if end < 0 else end
@@ -76,9 +82,7 @@ def excerpt(
             match = _tidy(text[first:done])
             matches.append((len(snippet), len(snippet) + len(match)))
             snippet += match
-    return (snippet + _tidy(text[done:end]).rstrip()).lstrip(" " * (not matches)) + "…" * (
-        end < within[1]
-    ), matches
+    return (snippet + _tidy(text[done:end]).rstrip()).lstrip() + "…" * (end < within[1]), matches
 
 
 def _tidy(text: str) -> str:

@@ -69,7 +69,7 @@ def fold(text: str) -> str:
 
 def split(text: str) -> list[str]:
     """The words of a text. A run of CJK gives its overlapping pairs, spaced as the index has them."""
-    words = []
+    words: list[str] = []
     for run in re.findall(r"[^\W_]+", text):
         for wide, group in groupby(run, lambda character: character >= WIDE):
             letters = "".join(group)
