@@ -55,20 +55,22 @@ def _span(words: str, year: str | int, month: str | int, day: str | None) -> Per
     return Period(first, first if day else (first + timedelta(31)).replace(day=1) - timedelta(1), words)
 
 
+def _start(unit: str, day: date) -> date:
+    if unit == "week":
+        return day - timedelta(day.weekday())
+    return date(day.year, day.month if unit == "month" else 1, 1)
+
+
 def _relative(text: str, words: set[str], today: date) -> Period | None:
     for word, back in (("yesterday", 1), ("today", 0)):
         if word in words:
             return Period(today - timedelta(back), today - timedelta(back), word)
-    starts = {
-        "week": today - timedelta(today.weekday()),
-        "month": today.replace(day=1),
-        "year": today.replace(month=1, day=1),
-    }
-    for unit, start in starts.items():
-        if f"this {unit}" in text and unit in words:
+    for unit in sorted(words & {"week", "month", "year"}):
+        start = _start(unit, today)
+        if f"this {unit}" in text:
             return Period(start, today, f"this {unit}")
-        if f"last {unit}" in text and unit in words:
-            return Period(start - timedelta(_UNITS[unit]), start - timedelta(1), f"last {unit}")
+        if f"last {unit}" in text:
+            return Period(_start(unit, start - timedelta(1)), start - timedelta(1), f"last {unit}")
     pattern = rf"\b(\d{{1,3}}|{'|'.join(_COUNTS)}) ({'|'.join(_UNITS)})s? ago\b"
     if "ago" in words and (match := re.search(pattern, text)):
         days = _UNITS[match[2]]

@@ -64,9 +64,7 @@ def line_around(text: str, at: int) -> Span:
     return text.rfind("\n", 0, at) + 1, len(text) if end < 0 else end
 
 
-def excerpt(
-    text: str, within: Span, focus: Span, marks: Sequence[Span], width: int
-) -> tuple[str, list[Span]]:
+def excerpt(text: str, within: Span, focus: Span, marks: Sequence[Span], width: int) -> tuple[str, list[Span]]:
     """About `width` characters of `within`, centred on `focus`, as one line; and where `marks` are in it."""
     start = max(within[0], min(focus[0], (sum(focus) - width) // 2, within[1] - width))
     end = min(within[1], start + width)

@@ -16,11 +16,13 @@ QUICK_BYTES = 1_000_000  # indexed in a twentieth of a second
 MOST_REPAIRS = 3
 
 # What is added to a note's score, in which the best BM25 counts 1.
-IN_PERIOD, IN_PROJECT, NOT_CAPTURED = 1.5, 0.15, 0.08
+IN_PERIOD, IN_PROJECT, NOT_CAPTURED = 1.8, 0.15, 0.08
 
+# The index `brief` has what a search asks about thousands of notes, in a fraction of the pages.
 _SCHEMA = f"""
 CREATE VIRTUAL TABLE text USING fts5(head, body, tokenize='{words.TOKENIZER}');
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(text, row);
+CREATE INDEX brief ON notes(key, archived, project, kind, date, id);
 CREATE TABLE embedded(key INTEGER PRIMARY KEY, model, vectors);
 INSERT INTO text(text, rank) VALUES ('hashsize', 8000000);
 """
@@ -57,6 +59,8 @@ def size(catalog: Catalog) -> int:
 def weigh(catalog: Catalog, query: Query, *, repair: bool) -> None:
     """Give each term its weight. With `repair`, an unknown word is taken for a prefix, else for a typo."""
     total, repairs = size(catalog), MOST_REPAIRS * repair
+    # Among other words, a quoted phrase that no note has is only words.
+    query.phrases = [phrase for phrase in query.phrases if query.only_phrases or _count(catalog.db, phrase)]
     for term in query.terms:
         term.notes = _count(catalog.db, term)
         if not term.notes and repairs and term.typed.isalnum() and len(term.typed) > 2:
@@ -75,10 +79,9 @@ def _repair(db: sqlite3.Connection, query: Query, term: Term) -> None:
     term.notes = _count(db, term)
     if term.notes or not (4 < len(term.typed) < 20 and term.typed.isalpha()):
         return
-    spellings = query.stems.of_all(words.slips(term.typed))
-    known = (
-        f"SELECT term FROM vocabulary WHERE term IN ({','.join('?' * len(spellings))}) ORDER BY doc DESC, 1"
-    )
+    slips = query.stems.of_all(sorted(words.slips(term.typed), key=lambda word: (-len(word), word)))
+    spellings = {stem: word for word, stem in slips.items()}
+    known = f"SELECT term FROM vocabulary WHERE term IN ({','.join('?' * len(spellings))}) ORDER BY doc DESC, 1"
     if found := db.execute(known, list(spellings)).fetchone():
         term.prefix, term.forms = False, [spellings[found[0]]]
         term.notes = _count(db, term)
@@ -92,13 +95,12 @@ def preference(query: Query, favour: frozenset[str]) -> tuple[str, list[str]]:
     return f"{IN_PERIOD} * {period} + {IN_PROJECT} * ({project}) + {NOT_CAPTURED} * ({written})", [*favour]
 
 
-def admitted(catalog: Catalog, query: Query, where: Filter) -> tuple[str, list[str]]:
-    """The filter as SQL, with the quoted phrases. Among other words, a phrase that no note has is let go."""
+def admitted(query: Query, where: Filter) -> tuple[str, list[str]]:
+    """The filter as SQL, with the quoted phrases."""
     condition, values = where.sql()
     for phrase in query.phrases:
-        if query.only_phrases or _count(catalog.db, phrase):
-            condition += f" AND +notes.key IN {_HAVING}"
-            values.append(phrase.expression())
+        condition += f" AND +notes.key IN {_HAVING}"
+        values.append(phrase.expression())
     return condition, values
 
 
@@ -114,9 +116,9 @@ def _matching(catalog: Catalog, query: Query, where: Filter, everything: bool) -
     if rarer < len(terms) and not everything:
         tests += f" AND +text.rowid IN {_HAVING}"
         values.append(" OR ".join(term.expression() for term in terms[:rarer]))
-    condition, parameters = admitted(catalog, query, where)
+    condition, parameters = admitted(query, where)
     return (
-        f"FROM text CROSS JOIN notes ON key = text.rowid WHERE {tests} AND {condition}",
+        f"FROM text CROSS JOIN notes INDEXED BY brief ON key = text.rowid WHERE {tests} AND {condition}",
         values + parameters,
     )
 
@@ -124,17 +126,15 @@ def _matching(catalog: Catalog, query: Query, where: Filter, everything: bool) -
 def candidates(catalog: Catalog, query: Query, where: Filter, favour: frozenset[str], most: int) -> list[int]:
     """The keys of the `most` likeliest notes, best first."""
     liking, liked = preference(query, favour)
-    order = f"ORDER BY bm25(text, 2, 1) * (1 + {liking}), date DESC, path LIMIT {min(most, 2**31)}"
+    order = f"ORDER BY bm25(text, 2, 1) * (1 + {liking}), date DESC, id LIMIT {min(most, 2**31)}"
     for everything in (False, True):  # A filter can leave too few of the notes with the rarer terms.
         source, values = _matching(catalog, query, where, everything)
         keys = [key for (key,) in catalog.db.execute(f"SELECT key {source} {order}", values + liked)]
         if len(keys) == most:
             break
     if query.period and query.only_period:
-        condition, values = admitted(catalog, query, where)
-        dated = (
-            f"SELECT key FROM notes WHERE {condition} AND {query.period.sql()} = 1 ORDER BY date DESC, path"
-        )
+        condition, values = admitted(query, where)
+        dated = f"SELECT key FROM notes WHERE {condition} AND {query.period.sql()} = 1 ORDER BY date DESC, path"
         keys = [*dict.fromkeys([key for (key,) in catalog.db.execute(dated, values)] + keys)][:most]
     return keys
 

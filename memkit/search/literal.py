@@ -40,9 +40,7 @@ def grep(catalog: Catalog, text: str, where: Filter, limit: int, regex: bool) ->
 
     # A second run, over just the lines to show, tells which part of each matched.
     numbers = [lines[str(note.path)][0] for note in notes]
-    shown = [
-        "".join(hits.read(n.path).split("\n")[at - 1 : at]) for n, at in zip(notes, numbers, strict=True)
-    ]
+    shown = ["".join(hits.read(n.path).split("\n")[at - 1 : at]) for n, at in zip(notes, numbers, strict=True)]
     marks: list[list[hits.Span]] = [[] for _ in notes]
     for row, match in re.findall(r"(?m)^(\d+):(.+)", _run([*command, "-o", "--", "-"], "\n".join(shown))):
         spans = marks[int(row) - 1]
@@ -61,9 +59,7 @@ def spotlight(catalog: Catalog, text: str, where: Filter, limit: int) -> Results
     for term in query.terms:
         term.notes = term.weight = 1
     folders = {os.path.dirname(path) for path in paths}
-    places = [
-        word for top in sorted(folders) if os.path.dirname(top) not in folders for word in ("-onlyin", top)
-    ]
+    places = [word for top in sorted(folders) if os.path.dirname(top) not in folders for word in ("-onlyin", top)]
     if places and (plain := " ".join(re.findall(r"\w+", query.text))):
         with suppress(OSError, subprocess.SubprocessError):
             quiet, command = subprocess.DEVNULL, ["mdfind", *places, plain]
@@ -71,9 +67,7 @@ def spotlight(catalog: Catalog, text: str, where: Filter, limit: int) -> Results
     real = {os.path.realpath(path) for path in os.fsdecode(output).splitlines()}
     keys = [key for path, key in paths.items() if real and os.path.realpath(path) in real]
     if where.section:
-        keys = [
-            key for key, note in catalog.by_key(keys).items() if Evidence(query, note, where.section).matches
-        ]
+        keys = [key for key, note in catalog.by_key(keys).items() if Evidence(query, note, where.section).matches]
     notes, elsewhere = _newest(catalog, where, keys, limit)
     return Results((Evidence(query, note, where.section).hit(1.0) for note in notes), elsewhere)
 
@@ -120,8 +114,10 @@ def _translate(piece: str) -> str:
             return f"[{inner}]"
     elif piece in _SPELLINGS:
         return _SPELLINGS[piece]
-    elif len(piece) == 1 or (piece[0] == "\\" and (piece[1] in "bBsSwW" or not piece[1].isalnum())):
+    elif len(piece) == 1 or (piece[0] == "\\" and piece[1] in "bBsSwW\\.^$*+?()[]{}|"):
         return piece
+    elif piece[0] == "\\" and not piece[1].isalnum():  # An escape that was not needed.
+        return piece[1]
     raise BadInput(_BAD_PATTERN.format(f"has {piece}, which grep and ripgrep do not both understand"))
 
 

@@ -8,9 +8,7 @@ from memkit.errors import BadInput, NotFound, StoreError
 from memkit.store import files
 from memkit.store.root import Store
 
-MISSING = (
-    "Semantic search needs memkit's [semantic] extra. In its checkout, run `scripts/install.sh semantic`."
-)
+MISSING = "Semantic search needs the [semantic] extra. In the checkout, run `scripts/install.sh --with semantic`."
 
 # The libraries read these as they load. The last two keep the hub's client from printing.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")

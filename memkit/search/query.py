@@ -1,6 +1,5 @@
 """Typed text, read as terms, quoted phrases and a period. Any text is a valid query."""
 
-import os
 import re
 from collections.abc import Iterator
 from datetime import date
@@ -29,24 +28,22 @@ class Term:
     def spans(self, text: str, folded: str, stems: words.Stems) -> Iterator[tuple[int, int]]:
         """Where the term occurs. Looking for each form's root is far quicker than splitting the text."""
         for form in self.forms:
-            if " " in form:
-                for match in re.finditer(form.replace(" ", r"[\W_]{0,3}"), folded):
-                    if words.is_edge(text, match.start()):
-                        yield match.span()
-                continue
-            stem = stems[form]
-            root = os.path.commonprefix([form, stem])
-            if len(root) > 2 and root[-1] in "eiy":  # hope, hoping; copy, copies
-                root = root[:-1]
-            for match in re.finditer(re.escape(root or form), folded):
-                start, end = match.span()
+            first, *rest = form.split()
+            root = first if rest else stems.root(form)
+            end = 0
+            while (start := folded.find(root, end)) >= 0:
+                end = start + len(root)
                 if not words.is_edge(text, start):
                     continue
-                limit = min(len(text), end + 30)
-                while end < limit and not words.is_edge(text, end):
+                if rest:
+                    pattern = r"[\W_]{0,3}".join([first, *rest]) + r"(?!\d)" * form[-1].isdigit()
+                    if match := re.compile(pattern).match(folded, start):
+                        yield match.span()
+                    continue
+                while end < start + 60 and not words.is_edge(text, end):
                     end += 1
                 found = folded[start:end]
-                if found == form or stems[found] == stem or (self.prefix and found.startswith(stem)):
+                if found == form or self.prefix or stems[found] == stems[form]:
                     yield start, end
                 elif text[end : end + 1].isupper() and folded.startswith(form, start):  # GitHub, as github
                     yield start, start + len(form)
@@ -72,7 +69,9 @@ class Query:
         self.only_phrases = not words.split(" ".join(cut[::2]))
         self.pairs = list(dict.fromkeys(pairwise(words.split(words.fold(text)))))
         terms: dict[str, Term] = {}
-        for term in _terms(text):
+        found = list(_terms(text))
+        self.stems.of_all({word for term in found for form in term.forms for word in form.split()})
+        for term in found:
             terms.setdefault(" ".join(self.stems[word] for word in term.forms[0].split()), term)
         telling = [term for term in terms.values() if term.typed not in words.STOP]
         self.terms = (telling or list(terms.values()))[:MOST_TERMS]

@@ -11,10 +11,10 @@ from memkit.search.query import Query
 from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
 
-POOL = 20  # notes read, unless more are asked for
+POOL = 25  # notes read, unless more are asked for
 
 # Beside BM25's 1. Fitted once to all the labelled sets together: see docs/search.md.
-TITLE, NEARNESS, WORDING, EXACTNESS, BEST_PASSAGE, LENGTH, NEWEST = 0.6, 0.5, 0.3, 0.2, 0.2, 0.28, 0.05
+TITLE, NEARNESS, WORDING, EXACTNESS, BEST_PASSAGE, LENGTH, NEWEST = 0.6, 0.5, 0.3, 0.2, 0.15, 0.34, 0.04
 
 
 def search(catalog: Catalog, text: str, where: Filter, limit: int, favour: frozenset[str]) -> Results:

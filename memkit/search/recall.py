@@ -10,6 +10,7 @@ from memkit.search.hits import Hit
 from memkit.search.query import Query
 from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
+from memkit.store.notes import Note
 
 POOL, MOST, WIDTH = 10, 3, 250
 
@@ -36,14 +37,7 @@ type typo undo unit unused up update use value variable version wait want way we
 without work write wrong yes yet"""
 
 # The client sends these through the same hook as the user's words.
-_NOT_TYPED = (
-    "<task-notification",
-    "<system-reminder",
-    "<command-",
-    "<local-command-",
-    "<bash-",
-    "[Request inter",
-)
+_NOT_TYPED = ("<task-notification", "<system-reminder", "<command-", "<local-command-", "<bash-", "[Request inter")
 
 # Words that any failure may have. It takes another to tell one error from the next.
 _STOCK = """assert assertion assertionerror bash code command denied directory err error errors exception exit
@@ -57,20 +51,25 @@ def for_prompt(catalog: Catalog, prompt: str, *, where: Filter, skip: Set[str]) 
         return []
     query = Query(prompt)
     query.phrases, query.only_period = [], False  # In a prompt, quotes demand nothing.
-    everyday = query.stems.of_all([*_EVERYDAY.split(), *words.STOP])
+    everyday = set(query.stems.of_all(_EVERYDAY.split()).values())
     telling = {
-        t for t in query.terms if everyday.keys().isdisjoint(query.stems[form] for form in t.forms[:1])
+        term
+        for term in query.terms
+        if len(term.typed) > 1
+        and not term.typed.isdigit()
+        and term.typed not in words.STOP
+        and query.stems[term.forms[0].replace(" ", "")] not in everyday
     }
-    telling = {term for term in telling if len(term.typed) > 1 and not term.typed.isdigit()}
     if not telling:
         return []
-    ranked = list(ranking.rank(catalog, query, where, frozenset(), _likely(catalog, query, where)).values())
+    keys = _likely(catalog, query, where, skip)
+    ranked = list(ranking.rank(catalog, query, where, frozenset(), keys).values())
 
     # Weights on one scale for a store of any size: about 1 for a word that only one note has.
     size = index.size(catalog)
     for term in query.terms:
-        rarity = math.log((size + 50) / (term.notes + 0.5), (size + 50) / 1.5) * (1 - term.notes / (size + 5))
-        term.weight = rarity if term in telling else rarity / 4
+        rarity = min(1, math.log((size + 50) / (term.notes + 0.5), (size + 50) / 1.5))
+        term.weight = rarity * (1 - term.notes / (size + 5)) * (1 if term in telling else 0.25)
     enough = max(LEAST, SHARE * min(sum(term.weight for term in query.terms), LONG_PROMPT))
     clear = [
         found.hit(round(math.exp(found.score - ranked[0].score), 4), WIDTH)
@@ -80,7 +79,7 @@ def for_prompt(catalog: Catalog, prompt: str, *, where: Filter, skip: Set[str]) 
         # One word in common is chance, unless it is the note's subject.
         and sum(len(telling & {term for _, _, term in part}) for part in (found.matches, found.in_title)) > 1
     ]
-    return [hit for hit in hits.succession(catalog, where, clear) if hit.id not in skip]
+    return hits.succession(catalog, where, clear)
 
 
 def for_error(catalog: Catalog, command: str, error: str, *, where: Filter, skip: Set[str]) -> list[Hit]:
@@ -97,7 +96,7 @@ def for_error(catalog: Catalog, command: str, error: str, *, where: Filter, skip
         return []
     query = Query(" ".join(f'"{word}"' for word in wanted))
     fixes = []
-    for note in catalog.by_key(_likely(catalog, query, where)).values():
+    for note in _likely(catalog, query, where, skip).values():
         found, still_open = Evidence(query, note), hits.read(note.path, "TODO")
         for start, end in dict.fromkeys(hits.line_around(found.text, match[0]) for match in found.matches):
             text = found.text[start:end]
@@ -105,14 +104,15 @@ def for_error(catalog: Catalog, command: str, error: str, *, where: Filter, skip
                 found.passage = [match for match in found.matches if start <= match[0] < end]
                 resolved = text in hits.read(note.path, "Resolved")
                 fixes.append(((resolved, action in text, note.time, note.id), found.hit(1.0, WIDTH)))
-    best = hits.succession(catalog, where, [hit for _, hit in sorted(fixes, key=lambda fix: fix[0])[::-1]])
-    return [hit for hit in best[:1] if hit.id not in skip]
+    fixes.sort(key=lambda fix: fix[0], reverse=True)
+    return hits.succession(catalog, where, [hit for _, hit in fixes])[:1]
 
 
-def _likely(catalog: Catalog, query: Query, where: Filter) -> list[int]:
+def _likely(catalog: Catalog, query: Query, where: Filter, skip: Set[str]) -> dict[int, Note]:
     index.update(catalog, patient=False)
     index.weigh(catalog, query, repair=False)
-    return index.candidates(catalog, query, where, frozenset(), POOL)
+    notes = catalog.by_key(index.candidates(catalog, query, where, frozenset(), POOL))
+    return {key: note for key, note in notes.items() if note.id not in skip}
 
 
 def _signature(line: str) -> list[str]:

@@ -20,7 +20,7 @@ __all__ = ["download", "embed_all", "search"]
 
 ALLOWANCE = 60  # passages that a search will stop to embed
 BY_MEANING, RESCORED = 10, 8  # notes
-RELATED = 0.3  # the least cosine for a note that is found by meaning alone
+RELATED = 0.25  # the least cosine for a note that is found by meaning alone
 NEAREST_PASSAGE, WHOLE_NOTE, TOKENS = 3.3, 2.3, 3.5  # weights of cosines, beside the default engine's score
 
 Closeness = tuple[float, float, int]  # the weighted sum, the nearest passage's cosine, and its number
@@ -59,9 +59,7 @@ def search(catalog: Catalog, text: str, where: Filter, limit: int, favour: froze
     gains = {key: _token_match(model, asked, read[key]) for key in order[:RESCORED]}
     for key, gain in gains.items():
         read[key].score += TOKENS * (gain - min(gains.values()))
-    return ranking.results(
-        catalog, query, where, sorted(read.values(), key=lambda found: -found.score), limit
-    )
+    return ranking.results(catalog, query, where, sorted(read.values(), key=lambda found: -found.score), limit)
 
 
 def _catch_up(catalog: Catalog, model: Model, where: Filter) -> None:
@@ -78,25 +76,20 @@ def _catch_up(catalog: Catalog, model: Model, where: Filter) -> None:
             else:
                 catalog.db.execute("INSERT INTO embedded VALUES (?, ?, ?)", (key, model.identity, found))
     if left:
-        catalog.store.remark(
-            f"Notes searched by their words only: {left:,}. `memkit model download` embeds them."
-        )
+        catalog.store.remark(f"Notes searched by their words only: {left:,}. `memkit model download` embeds them.")
 
 
 def _closeness(catalog: Catalog, query: Query, where: Filter, meaning: Vectors) -> dict[int, Closeness]:
     import numpy as np  # Not at the top: the model's module first says what to do if it is missing.
 
-    condition, values = index.admitted(catalog, query, where)
+    condition, values = index.admitted(query, where)
     close = {}
     rows = f"SELECT key, vectors FROM embedded JOIN notes USING (key) WHERE {condition} AND length(vectors)"
     for key, packed in catalog.db.execute(rows, values):
         matrix = np.frombuffer(packed, np.int8).reshape(-1, len(meaning)).astype(np.float32)
         cosines, whole = matrix @ meaning, matrix.sum(axis=0)
         nearest = int(cosines.argmax())
-        best, overall = (
-            float(cosines[nearest]) / vectors.SCALE,
-            float(whole @ meaning / (whole @ whole) ** 0.5),
-        )
+        best, overall = (float(cosines[nearest]) / vectors.SCALE, float(whole @ meaning / (whole @ whole) ** 0.5))
         close[key] = NEAREST_PASSAGE * best + WHOLE_NOTE * overall, best, nearest
     return close
 

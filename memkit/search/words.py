@@ -6,10 +6,13 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import groupby, pairwise
 
+from memkit.errors import NotFound
+
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 WIDE = "\u2e80"  # Chinese, Japanese and Korean start here. They are indexed a character at a time.
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _ALPHANUMERIC = LETTERS + LETTERS.upper() + "0123456789"
+_ASCII = bytes(range(128))
 _HUMP = r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))"  # the U of getUser, the S of HTTPServer
 
 _STOP = """a about after again all also am an and any are as at be because been before being both but by can
@@ -35,20 +38,31 @@ class Stems(dict[str, str]):
     """Word to stem, asked of SQLite so that it cannot disagree with the index."""
 
     def __init__(self) -> None:
-        self._db = sqlite3.connect(":memory:")
-        self._db.execute(f"CREATE VIRTUAL TABLE word USING fts5(text, content='', tokenize='{TOKENIZER}')")
+        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        try:
+            self._db.execute(f"CREATE VIRTUAL TABLE word USING fts5(a, content='', tokenize='{TOKENIZER}')")
+        except sqlite3.OperationalError:
+            raise NotFound("This Python's SQLite lacks FTS5. Use another, or `--engine grep`.") from None
         self._db.execute("CREATE VIRTUAL TABLE stem USING fts5vocab(word, instance)")
 
     def __missing__(self, word: str) -> str:
-        self[word] = " ".join(self.of_all([word])) or word
-        return self[word]
+        return self.of_all([word])[word]
+
+    def root(self, word: str) -> str:
+        """What all the forms of a word start with."""
+        stem = self[word]
+        while not word.startswith(stem):
+            stem = stem[:-1]
+        return stem[:-1] if len(stem) > 3 and stem[-1] in "eiy" else stem or word  # hope, hoping
 
     def of_all(self, words: Iterable[str]) -> dict[str, str]:
-        """The stems of these words, each with the shortest word that has it."""
-        listed = sorted(words, key=lambda word: (-len(word), word))
-        self._db.executemany("INSERT INTO word(rowid, text) VALUES (?, ?)", enumerate(listed))
-        found = {stem: listed[row] for stem, row in self._db.execute("SELECT term, doc FROM stem")}
+        """The stem of each word. Asking for many costs little more than asking for one."""
+        listed = list(words)
+        self._db.executemany("INSERT INTO word(rowid, a) VALUES (?, ?)", enumerate(listed))
+        found = {word: word for word in listed}
+        found |= {listed[row]: stem for stem, row in self._db.execute("SELECT term, doc FROM stem")}
         self._db.rollback()
+        self.update(found)
         return found
 
     def __del__(self) -> None:
@@ -62,9 +76,14 @@ def compose(text: str) -> str:
 
 def fold(text: str) -> str:
     """Lower case without Latin accents. The length stays, so that offsets hold for the original."""
-    if not text.isascii():
-        text = re.sub("[\xc0-\u024f\u1e00-\u1eff]", lambda m: unicodedata.normalize("NFD", m[0])[0], text)
-    return text.lower()
+    if text.isascii():
+        return text.lower()
+    data = text.encode()  # Bytes are several times quicker, and a text has few other characters.
+    folded = data.lower().decode()
+    for letter in set(data.translate(None, _ASCII).decode()):
+        latin = letter < "\u0250" or "\u1e00" <= letter <= "\u1eff"
+        folded = folded.replace(letter, (unicodedata.normalize("NFD", letter)[0] if latin else letter).lower())
+    return folded
 
 
 def split(text: str) -> list[str]:
@@ -96,15 +115,15 @@ def indexable(text: str) -> str:
     for match in re.finditer(_HUMP + "[A-Za-z0-9]*", text):
         before = text[max(0, match.start() - 40) : match.start()]
         identifiers += parts(before[len(before.rstrip(_ALPHANUMERIC)) :] + match[0])
-    if not text.isascii():
+    if not text.isascii() and max(text.encode().translate(None, _ASCII).decode()) >= WIDE:
         text = re.sub("[^\x00-\u2e7f]+", lambda m: f" {' '.join(m[0])} ", text)
     return f"{text}\n{' '.join(identifiers)}"
 
 
 def slips(word: str) -> set[str]:
-    """Every spelling one typing mistake away."""
+    """Every spelling one typing mistake away. People seldom get the first letter wrong."""
     found = set()
-    for at in range(len(word) + 1):
+    for at in range(1, len(word) + 1):
         head, tail = word[:at], word[at:]
         found |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
         found |= {head + letter + rest for letter in LETTERS for rest in (tail, tail[1:])}
