@@ -9,17 +9,7 @@ from memkit.capture.digest import Digest
 from memkit.capture.points import Point, gather, own_words
 
 LONGEST_BODY = 7_400
-_SECTIONS = (
-    "Context",
-    "Decisions",
-    "Resolved",
-    "Learned",
-    "TODO",
-    "Commits",
-    "Files",
-    "Commands",
-    "References",
-)
+_SECTIONS = ("Context", "Decisions", "Resolved", "Learned", "TODO", "Commits", "Files", "Commands", "References")
 _POLITE = (
     r"(?i)^(?:(?:hey|hi|hello|claude|ok(?:ay)?|so|now|please|(?:can|could|would) (?:you|we)|help(?: me| you)?"
     r"|let's|i've|i'll|i(?:'d| would) like(?: you)? to|i (?:want|need)(?: you)? to"
@@ -41,12 +31,12 @@ class Draft(NamedTuple):
     difficulty: float
 
 
-def compose(digest: Digest, last_answer: str = "") -> Draft | None:
+def compose(digest: Digest, last_answer: str = "", *, always: bool = False) -> Draft | None:
     """Return the note so far, or None if the session is not worth one. The digest is left as it is."""
     digest = Digest.from_json(digest.to_json())
     digest.say(last_answer)
     digest.end_turn()
-    if not _is_worth_a_note(digest):
+    if not (_is_worth_a_note(digest) or (always and digest.turn)):
         return None
     points = gather(digest)
     compacted = bool(digest.passages["summary"])
@@ -68,9 +58,7 @@ def _is_worth_a_note(digest: Digest) -> bool:
     if any(kept[kind] for kind in ("file", "commit", "fix", "summary", "plan")):
         return True
     written = sum(len(answer.text) for answer in kept["answer"])
-    return bool(
-        digest.calls >= 5 or (digest.calls and written >= 300) or (digest.turn > 1 and written >= 800)
-    )
+    return bool(digest.calls >= 5 or (digest.calls and written >= 300) or (digest.turn > 1 and written >= 800))
 
 
 def _choose(points: list[Point], budget: int) -> list[Point]:
@@ -116,11 +104,7 @@ def _snippets(digest: Digest) -> str:
     """Quote up to two short blocks of code from the closing answer or the plan."""
     passages = digest.passages["answer"][-1:] + digest.passages["plan"]
     blocks = [block for passage in passages for block in prose.split(passage.text)[1]]
-    short = [
-        block
-        for block in blocks
-        if re.match(r"\w+\n", block) and 40 < len(block) < 400 and "```" not in block
-    ]
+    short = [block for block in blocks if re.match(r"\w+\n", block) and 40 < len(block) < 400 and "```" not in block]
     return "\n## Code\n" + "\n".join(f"```{block}\n```\n" for block in short[:2]) if short else ""
 
 
@@ -132,9 +116,7 @@ def _title(digest: Digest, points: list[Point]) -> str:
         if title:
             return prose.clip(prose.plain(title), 80)
     pulled = [pull.turn for pull in kept["pull"][:1]]
-    looking = (
-        r"I'll (?:start|begin|first|look|take|check|read|examine|explore|analy[sz]e|continue|search|run|use) "
-    )
+    looking = r"I'll (?:start|begin|first|look|take|check|read|examine|explore|analy[sz]e|continue|search|run|use) "
     restated = [line for line in prose.sentences(prose.plain(digest.first_words)) if line.startswith("I'll ")]
     asked = [line for prompt in kept["prompt"][:2] for line in prose.sentences(own_words(prompt.text))]
     candidates = [
@@ -146,9 +128,7 @@ def _title(digest: Digest, points: list[Point]) -> str:
         *asked,
         *(point.text for point in points if point.section != "Context"),
     ]
-    titles = [
-        re.sub(_POLITE, "", line) for text in candidates for line in prose.sentences(prose.plain(text))[:1]
-    ]
+    titles = [re.sub(_POLITE, "", line) for text in candidates for line in prose.sentences(prose.plain(text))[:1]]
     title = next((title for title in titles if len(title) > 15), titles[0] if titles else "")
     title = title.replace("`", "")
     if len(title) > 80 and (

@@ -17,9 +17,7 @@ _ROOM = {
 }  # fmt: skip
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _RESULT = re.compile(rb'"content":\[\{"tool_use_id":"([\w-]{1,100})"')
-_REFUSED = (
-    r"The user doesn't want|\[Request interrupted|.{0,80}(?:requested permissions|Permission (?:to|for) )"
-)
+_REFUSED = r"The user doesn't want|\[Request interrupted|.{0,80}(?:requested permissions|Permission (?:to|for) )"
 
 
 class Passage(NamedTuple):
@@ -43,12 +41,7 @@ class Failure(NamedTuple):
         changes = self.changes and f"Then {self.changes}."
         return " ".join(
             filter(
-                None,
-                (
-                    f"{code(self.command)} failed: {code(self.error)}.",
-                    prose.clip(" ".join(said), 200),
-                    changes,
-                ),
+                None, (f"{code(self.command)} failed: {code(self.error)}.", prose.clip(" ".join(said), 200), changes)
             )
         )
 
@@ -88,12 +81,9 @@ class Digest:
                 raise ValueError("malformed digest")
             vars(digest).update(state)
             digest.passages = {
-                kind: [Passage(*_typed(row, int, int, str)) for row in state["passages"][kind]]
-                for kind in _ROOM
+                kind: [Passage(*_typed(row, int, int, str)) for row in state["passages"][kind]] for kind in _ROOM
             }
-            digest.failures = {
-                k: Failure(*_typed(row, int, *[str] * 5)) for k, row in state["failures"].items()
-            }
+            digest.failures = {k: Failure(*_typed(row, int, *[str] * 5)) for k, row in state["failures"].items()}
             digest.waiting = {key: _typed(row, str, str) for key, row in state["waiting"].items()}
             _typed(digest.tasks.values(), *[str] * len(digest.tasks))
         except (AttributeError, KeyError, TypeError, RecursionError) as error:
@@ -176,9 +166,7 @@ class Digest:
                 elif block.get("type") == "tool_use":
                     self._call(string(block, "id")[:100], string(block, "name"), mapping(block.get("input")))
         elif kind == "user":
-            results = [
-                block for block in blocks(message.get("content")) if block.get("type") == "tool_result"
-            ]
+            results = [block for block in blocks(message.get("content")) if block.get("type") == "tool_result"]
             for block in results:
                 self._result(block, record)
             if record.get("isCompactSummary"):
@@ -188,9 +176,7 @@ class Digest:
         elif kind == "attachment" and mapping(record.get("attachment")).get("type") == "queued_command":
             self._prompt(text_of(record["attachment"].get("prompt")))
         elif kind == "system" and record.get("subtype") == "away_summary":
-            self._keep(
-                "recap", clean(string(record, "content"), 800).removesuffix("(disable recaps in /config)")
-            )
+            self._keep("recap", clean(string(record, "content"), 800).removesuffix("(disable recaps in /config)"))
         elif kind == "custom-title":
             self.custom_title = clean(string(record, "customTitle"), 300)
         elif kind == "ai-title":
@@ -218,9 +204,7 @@ class Digest:
         text = clean(text)
         start = re.search(r"(?m)^(?:Summary:|<summary>)", text)
         text = text[start.end() :] if start else text.partition("\n")[2]
-        text = re.split(
-            r"(?m)^(?:If you need specific|(?:Please c|C)ontinue the conversation|</summary>)", text
-        )[0]
+        text = re.split(r"(?m)^(?:If you need specific|(?:Please c|C)ontinue the conversation|</summary>)", text)[0]
         self._keep("summary", cut(re.sub(r"(?s)```.*?(?:```|\Z)", "", text), 12_000))
 
     def _prompt(self, text: str) -> None:
@@ -292,9 +276,7 @@ class Digest:
         if failed and (record.get("toolDenialKind") or re.match(_REFUSED, output)):
             reason = re.search(r"(?s)(?:reason for the rejection|the user said):(.+)", output)
             if reason and (words := clean(reason[1], 400)):
-                self._keep(
-                    "choice", f"Declined {code(subject[:80]) if subject else 'a step'}, saying: {words}"
-                )
+                self._keep("choice", f"Declined {code(subject[:80]) if subject else 'a step'}, saying: {words}")
             return
         self.failed_calls += failed
         if tool in ("Bash", "PowerShell"):

@@ -32,13 +32,9 @@ _BOAST = (
     r"\b(?:pass(?:es|ed|ing)?|succe\w+|ready|clean(?:er|ly)?|working|works|green|benefits?|robust|complete(?:ly)?"
     r"|maintainable|perfect|status|quality)\b"
 )
-_CORRECTS = (
-    r"\b(?:no|not|don't|never|always|instead|actually|should|must|rather|prefer|wrong|use|also|remember)\b"
-)
+_CORRECTS = r"\b(?:no|not|don't|never|always|instead|actually|should|must|rather|prefer|wrong|use|also|remember)\b"
 _SPECIFIC = r"`|\w[./_]\w|[a-z][A-Z]|\d"
-_EMPTY_LEAD = (
-    r"(?i)summary|what (?:i|was)|changes|status|complete|overview|success|^(?:problem|context)$|^plan\b"
-)
+_EMPTY_LEAD = r"(?i)summary|what (?:i|was)|changes|status|complete|overview|success|^(?:problem|context)$|^plan\b"
 # The parts of a compaction summary by a word of their headings: section, weight and introduction.
 _SUMMARY = {
     "request": ("Context", 8.0, ""),
@@ -94,9 +90,7 @@ def own_words(prompt: str) -> str:
         error = shell.error_line(prompt, failed=False)
         # After a pasted log, only the last paragraph is likely to be the user's again.
         rest = [*filter(_is_spoken, rest[-1:] if error else rest)]
-        rest = [part for part in rest if not error or error not in part] + [code(error)] * (
-            error not in first
-        )
+        rest = [part for part in rest if not error or error not in part] + [code(error)] * (error not in first)
     return prose.plain(" ".join([first, *rest]))
 
 
@@ -151,9 +145,7 @@ def _statements(kind: str, passage: Passage, weight: float, digest: Digest) -> I
 
 def _is_idle(sentence: str) -> bool:
     """An announcement is kept only for the reason that it gives."""
-    return prose.is_narration(sentence) and (
-        "need to" in sentence or not re.search(" since | because ", sentence)
-    )
+    return prose.is_narration(sentence) and ("need to" in sentence or not re.search(" since | because ", sentence))
 
 
 def _merit(text: str, above: str) -> float:
@@ -182,11 +174,7 @@ def _summary(passage: Passage, digest: Digest) -> Iterator[Point]:
                 if part == "messages":  # a correction, or a choice that the summary explains in brackets
                     merit = 2 * bool(re.search(rf'{_CORRECTS}|" \(', text.lower())) - 2 * text.endswith('?"')
                 yield Point(
-                    section,
-                    weight + merit,
-                    passage.turn,
-                    prose.clip(text, 260 if part == "files" else 500),
-                    lead,
+                    section, weight + merit, passage.turn, prose.clip(text, 260 if part == "files" else 500), lead
                 )
 
 
@@ -197,9 +185,7 @@ def _outcomes(digest: Digest) -> Iterator[Point]:
         yield Point("Resolved", 6 + turn / max(last, 1), turn, text)
     for name, failure in digest.failures.items():
         if failure.latest and (failure.changes or shell.is_check(name)):
-            yield Point(
-                "TODO", 12, last, f"{code(failure.command)} failed when last run: {code(failure.latest)}"
-            )
+            yield Point("TODO", 12, last, f"{code(failure.command)} failed when last run: {code(failure.latest)}")
         elif failure.changes:
             yield Point("Resolved", 5.5, failure.turn, f"{failure.describe()} Not run again.")
     for text in filter(None, digest.tasks.values()):
@@ -207,11 +193,7 @@ def _outcomes(digest: Digest) -> Iterator[Point]:
     if kept["prompt"] and all(answer.turn < kept["prompt"][-1].turn for answer in kept["answer"]):
         request = prose.clip(own_words(kept["prompt"][-1].text), 200)
         yield Point("TODO", 12, last, f"Stopped before finishing: {request}")
-    for kind, section, weight in (
-        ("commit", "Commits", 5.5),
-        ("pull", "Commits", 9),
-        ("reference", "References", 6),
-    ):
+    for kind, section, weight in (("commit", "Commits", 5.5), ("pull", "Commits", 9), ("reference", "References", 6)):
         for turn, _, text in kept[kind]:
             line = text.partition("\n")[0] if kind == "commit" else text
             yield Point(section, weight + turn / max(last, 1), turn, prose.clip(prose.plain(line), 450))

@@ -57,9 +57,7 @@ def sentences(text: str) -> list[str]:
     """Split a paragraph, leaving out the cheering."""
     parts = re.split(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\d\.) (?=[A-Z`\"])", text)
     parts = [re.sub(_CHEER, "", part) for part in parts]
-    return [
-        part[0].upper() + part[1:] if part.split()[0].isalpha() else part for part in parts if part.strip()
-    ]
+    return [part[0].upper() + part[1:] if part.split()[0].isalpha() else part for part in parts if part.strip()]
 
 
 def is_narration(sentence: str) -> bool:

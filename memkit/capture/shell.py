@@ -69,8 +69,6 @@ def message(command: str) -> str:
     if not start:
         return ""
     flag = r"\s(?:-[a-z]{0,3}m|--message|--title|-t|--body|-b|-F -)[ =]?"
-    value = (
-        r"""(?:(?:"\$\(cat )?<<-? ?['"]?(\w+)['"]?\n(.*?)(?:\n[ \t]*\1\b|\Z)|"((?:\\.|[^"\\])*+)|'([^']*))"""
-    )
+    value = r"""(?:(?:"\$\(cat )?<<-? ?['"]?(\w+)['"]?\n(.*?)(?:\n[ \t]*\1\b|\Z)|"((?:\\.|[^"\\])*+)|'([^']*))"""
     found = re.findall(flag + value, command[start.end() :], re.DOTALL)
     return "\n\n".join("".join(parts[1:]) for parts in found).strip()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memkit.store.redact import redact
 
@@ -98,12 +98,22 @@ def is_scripted(record: Record) -> bool:
     return string(record, "entrypoint").startswith(("sdk", "claude-code-github-action"))
 
 
-def opening(path: Path) -> tuple[str, bool, str] | None:
-    """Return the folder, whether a script ran it, and the uuid, of the main conversation's first message."""
+class Opening(NamedTuple):
+    cwd: str
+    scripted: bool
+    uuid: str
+    session: str
+    time: float
+
+
+def opening(path: Path) -> Opening | None:
+    """Return what the main conversation's first message says of the session."""
     for line, _ in lines(path):
         record = {} if is_bookkeeping(line) else parse(line)
-        if record.get("type") in ("user", "assistant") and not record.get("isSidechain"):
-            return string(record, "cwd"), is_scripted(record), string(record, "uuid")
+        if record.get("type") in ("user", "assistant"):
+            cwd, uuid, session, time = (string(record, key) for key in ("cwd", "uuid", "sessionId", "timestamp"))
+            if not record.get("isSidechain"):
+                return Opening(cwd.replace("\0", ""), is_scripted(record), uuid, session, seconds(time))
     return None
 
 

@@ -66,7 +66,11 @@ def _prune_backlog(view: View, sheet: Sheet, dry_run: bool) -> list[str]:
         if item.shape in ("bullet", "heading") and unfinished.isdisjoint(range(item.start, item.end)):
             age = _age(item.stamp or item.text)
             undated += age is None and item.under == DONE
-            if age > view.store.config.keep_done_days if age is not None else item.under == DONE and undated > KEPT_UNDATED:
+            if (
+                age > view.store.config.keep_done_days
+                if age is not None
+                else item.under == DONE and undated > KEPT_UNDATED
+            ):
                 old.append(item)
     if old and not dry_run:
         blocks = {item.start: sheet.cut(item) for item in reversed(old)}

@@ -77,7 +77,9 @@ class Sheet:
                 at = markdown.header_end(lines)  # The file ends inside a fence that was never closed.
             markdown.insert(lines, at, [end] * bool(at and lines[at - 1].strip()) + new)
             return self.paste(block, status)
-        section = min(matching, key=lambda s: (s.level, not HEADINGS[status].lower().startswith(markdown.words(s.title))))
+        section = min(
+            matching, key=lambda s: (s.level, not HEADINGS[status].lower().startswith(markdown.words(s.title)))
+        )
         own = next((other.start for other in sections if other.start > section.start), section.end)
         there = [i for i in self.items() if section.body <= i.start < own and i.shape == "bullet"]
         block = [*block[:-1], block[-1] if block[-1].endswith(("\n", "\r")) else block[-1] + end]
@@ -138,8 +140,16 @@ class Backlog:
 
         def label(entry: tuple[Sheet, Item]) -> str:
             item = entry[1]
-            twin = sum(other.text == item.text for _, other in every) > 1 if name.casefold() in item.text.casefold() or name.endswith("]") else False
-            return item.text + (f" ({item.project})" if item.project else "") + (f" [line {item.start + 1}]" if twin else "")
+            twin = (
+                sum(other.text == item.text for _, other in every) > 1
+                if name.casefold() in item.text.casefold() or name.endswith("]")
+                else False
+            )
+            return (
+                item.text
+                + (f" ({item.project})" if item.project else "")
+                + (f" [line {item.start + 1}]" if twin else "")
+            )
 
         missing = "No backlog item has {} in it. See `memkit backlog list`."
         for group in (exact, near) if self._view.agent and self._view.project else (exact, near, every):
@@ -192,7 +202,9 @@ class Backlog:
             same = item.status == status and (status == DONE or not stamp)
             return self.change(sheet, item, status, None if same else stamp, self._note(note))
 
-    def change(self, sheet: Sheet, item: Item, status: str = "", stamp: str | None = None, note: Note | None = None) -> Item:
+    def change(
+        self, sheet: Sheet, item: Item, status: str = "", stamp: str | None = None, note: Note | None = None
+    ) -> Item:
         if note and note.path.is_relative_to(self._view.store.private) and sheet.shelf == self._view.store.root:
             note = None  # Even the name of a private note stays out of the common backlog.
         if not status and not note:
@@ -200,7 +212,11 @@ class Backlog:
         block, start = reworded(sheet.cut(item), item, add=sheet.link(note), stamp=stamp), item.start
         if status and (bullet := re.match(items.BULLET, block[0])) and (item.status == DONE) != (status == DONE):
             box, (left, right) = "x" if status == DONE else " ", bullet.span(3)
-            block[0] = block[0][:left] + box + block[0][right:] if left > 0 else f"{bullet[0]}[{box}] {block[0][bullet.end():]}"
+            block[0] = (
+                block[0][:left] + box + block[0][right:]
+                if left > 0
+                else f"{bullet[0]}[{box}] {block[0][bullet.end() :]}"
+            )
         # A subtask is ticked where it stands; to start or hold it alone, it becomes an item of its own.
         stays = not status or item.under == status or (item.shape == "child" and status == DONE)
         if stays and item.shape != "row":

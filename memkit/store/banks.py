@@ -122,9 +122,16 @@ class Banks:
                 if isinstance(change, str):
                     texts[path] = scrub(change).rstrip("\n") + "\n"
                     continue
-                text = texts.get(path) or files.read_exact(path) or files.read_text(files.shipped(f"templates/bank/{name}.md"))
+                text = (
+                    texts.get(path)
+                    or files.read_exact(path)
+                    or files.read_text(files.shipped(f"templates/bank/{name}.md"))
+                )
                 for section, content in change.items():
-                    section, content = view.store.scrub_line(section, "A section's name", 200).lstrip("# "), scrub(content)
+                    section, content = (
+                        view.store.scrub_line(section, "A section's name", 200).lstrip("# "),
+                        scrub(content),
+                    )
                     first, _, rest = content.lstrip().partition("\n")
                     repeated = first.startswith("#") and first.strip("# ").casefold() == section.casefold()
                     text = markdown.edit_section(text, section, rest if repeated else content, replace=True)

@@ -22,6 +22,7 @@ Scans = dict[Place, tuple[list[str], list[int]]]
 
 VERSION = 1  # Raise it with any change to what is cached, the search's tables included.
 FEW = 200  # More changed files than this is a build, which an impatient caller does not wait for.
+NEWEST = "date DESC, time DESC, id DESC"
 _COLUMNS = ", ".join(f"notes.{field}" for field in Note._fields[:-2])
 _SCHEMA = """
 CREATE TABLE places(place PRIMARY KEY, digest);
@@ -37,16 +38,7 @@ CREATE INDEX successors ON notes(supersedes) WHERE supersedes != '';
 def _row(note: Note) -> Sequence[object]:
     # Lists are stored with a line end around each value, so that a filter can match whole values.
     lists = ("\n".join(["", *values, ""]) if values else "" for values in note[13:16])
-    return (
-        note.id,
-        str(note.path),
-        *note[2:5],
-        str(note.date),
-        note.time,
-        note.project or "",
-        *note[8:13],
-        *lists,
-    )
+    return (note.id, str(note.path), *note[2:5], str(note.date), note.time, note.project or "", *note[8:13], *lists)
 
 
 def _note(row: Sequence[Any]) -> Note:
@@ -84,17 +76,14 @@ class Catalog:
             if found:
                 raise sqlite3.DatabaseError("the cache is of another version")
             self.db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {version}; COMMIT;")
-        known = {
-            place: (number, digest)
-            for number, place, digest in self.db.execute("SELECT rowid, * FROM places")
-        }
+        known = {place: (number, digest) for number, place, digest in self.db.execute("SELECT rowid, * FROM places")}
         with self.db:
             for place, (names, stamps) in scans.items():
                 label = ascii(tuple(map(str, place)))
                 digest = hash((zlib.crc32(files.encode("\0".join(names))), *stamps))
                 number, cached = known.pop(label, (None, None))
                 if digest != cached:
-                    number = number or self.db.execute("INSERT INTO places VALUES (?, 0)", [label]).lastrowid
+                    number = number or self.db.execute("INSERT INTO places VALUES (?, 0)", [label]).lastrowid or 0
                     if not self._update(number, place, dict(zip(names, stamps, strict=True)), patient):
                         digest = 0
                     self.db.execute("UPDATE places SET digest = ? WHERE rowid = ?", (digest, number))
@@ -140,19 +129,20 @@ class Catalog:
         return settled
 
     def problems(self) -> list[str]:
-        return [
-            row[0]
-            for row in self.db.execute("SELECT problem FROM files WHERE problem IS NOT NULL ORDER BY 1")
-        ]
+        return [row[0] for row in self.db.execute("SELECT problem FROM files WHERE problem IS NOT NULL ORDER BY 1")]
 
     def select(
-        self, where: Filter, also: str = "1", *values: object, order: str = "", limit: int = -1
+        self, where: Filter, also: str = "1", *values: object, order: str = NEWEST, limit: int = -1
     ) -> list[Note]:
         """The notes that pass the filter and a further SQL condition, newest first unless told otherwise."""
         condition, parameters = where.sql()
-        order = order or "date DESC, time DESC, id DESC"
         query = f"SELECT {_COLUMNS} FROM notes WHERE {condition} AND ({also}) ORDER BY {order} LIMIT ?"
         return list(map(_note, self.db.execute(query, [*parameters, *values, min(limit, 2**31)])))
+
+    def keys(self, where: Filter, also: str) -> list[int]:
+        condition, parameters = where.sql()
+        query = f"SELECT key FROM notes WHERE {condition} AND ({also}) ORDER BY {NEWEST}"
+        return [key for (key,) in self.db.execute(query, parameters)]
 
     def by_key(self, keys: Iterable[int]) -> dict[int, Note]:
         query = f"SELECT key, {_COLUMNS} FROM notes WHERE key IN ({','.join(map(str, keys))})"
@@ -172,18 +162,14 @@ class Catalog:
         def successor(id: str) -> str | None:
             for note in newer.get(id.rpartition("/")[2], ()):
                 # A repository's note can supersede only its neighbours.
-                if note.id != id and (
-                    not note.kind.startswith("repo") or id.split("/")[:2] == note.id.split("/")[:2]
-                ):
+                if note.id != id and (not note.kind.startswith("repo") or id.split("/")[:2] == note.id.split("/")[:2]):
                     return note.id
             return None
 
         return successor
 
 
-def consult(
-    store: Store, places: list[Place], cache: Path | None, work: Callable[[Catalog], T], patient: bool
-) -> T:
+def consult(store: Store, places: list[Place], cache: Path | None, work: Callable[[Catalog], T], patient: bool) -> T:
     """Run `work` on a current catalog: the cached one, else a rebuilt one, else one in memory."""
     scans = {place: place.scan() for place in places}
 
@@ -204,10 +190,7 @@ def consult(
                     os.close(os.open(cache, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600))
                     try:
                         return attempt(cache)
-                    except (
-                        sqlite3.Error,
-                        UnicodeDecodeError,
-                    ):  # Damaged, outdated or held by another program.
+                    except (sqlite3.Error, UnicodeDecodeError):  # Damaged, outdated or held by another program.
                         cache.unlink()
                         Path(f"{cache}-journal").unlink(missing_ok=True)
     return attempt(":memory:")

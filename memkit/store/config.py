@@ -54,10 +54,7 @@ _CHECKS: dict[str, _Check] = {
         lambda v: type(v) is str or (type(v) is list and all(type(word) is str for word in v)),
     ),
     "summariser_seconds": _COUNT,
-    "names": (
-        'a table of "~/folder" = "name"',
-        lambda v: type(v) is dict and _rooted(v) and _texts(v.values()),
-    ),
+    "names": ('a table of "~/folder" = "name"', lambda v: type(v) is dict and _rooted(v) and _texts(v.values())),
     "projects": (
         'a table of "project" = "private" or "off"',
         lambda v: type(v) is dict and all(mode in ("private", "off") for mode in v.values()),

@@ -34,17 +34,12 @@ def find(text: str) -> dt.date | None:
         return exact.date()
     for spelling in _SPELLINGS:
         if match := re.search(spelling, text[:500].lower()):
-            day, month = (
-                int(match["d"]),
-                int(match["m"]) if match["m"].isdigit() else MONTHS.index(match["m"]) + 1,
-            )
+            day, month = (int(match["d"]), int(match["m"]) if match["m"].isdigit() else MONTHS.index(match["m"]) + 1)
             if mark := match.groupdict().get("mark"):
                 if month > 12:
                     day, month = month, day
                 elif mark != "." and month != day <= 12:
-                    raise BadInput(
-                        f"The date {match[0]} could be day or month first. Write it as YYYY-MM-DD."
-                    )
+                    raise BadInput(f"The date {match[0]} could be day or month first. Write it as YYYY-MM-DD.")
             try:
                 return dt.date(int(match["y"]), month, day)
             except ValueError:

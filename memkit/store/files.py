@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -131,6 +132,11 @@ def shipped(name: str) -> Path:
     """A file that comes with memkit: beside the package in a checkout, inside it in a wheel."""
     package = Path(__file__).parent.parent
     return (package if (package / "templates").is_dir() else package.parent) / name
+
+
+def shell_path(path: Path) -> str:
+    """A path as one word of a shell command, with `~` where that works."""
+    return tilde(path) if re.fullmatch(r"[\w/.~+@-]+", tilde(path)) else "'" + str(path).replace("'", "'\\''") + "'"
 
 
 def tilde(path: Path | str) -> str:

@@ -18,7 +18,9 @@ class Filter(NamedTuple):
     def admits(self, project: str | None) -> bool:
         """The project part of the filter, for what is not in the catalog."""
         name = (project or "").lower()
-        return name not in map(str.lower, self.hidden) and (self.projects is None or name in map(str.lower, self.projects))
+        return name not in map(str.lower, self.hidden) and (
+            self.projects is None or name in map(str.lower, self.projects)
+        )
 
     def sql(self) -> tuple[str, list[str]]:
         """A condition on the table `notes`, and its parameters."""

@@ -13,7 +13,8 @@ _MEANINGS = {
     DONE: r"(recently |recent )?(done|completed?|finished|closed|shipped|accomplished|resolved)( \w+)?"
     r"|concluído|feito|hecho|terminé|erledigt|готово|выполнено|已?完成",
     HOLD: r"(on hold|hold|blocked|paused|waiting|deferred|parked|icebox|someday|en pause|отложено)( \w+)?",
-    ACTIVE: r"(in progress|doing|wip|now|active|current|ongoing|en cours|em andamento|en progreso|в работе|进行中)( \w+)?",
+    ACTIVE: r"(in progress|doing|wip|now|active|current|ongoing"
+    r"|en cours|em andamento|en progreso|в работе|进行中)( \w+)?",
     "prose": r"notes?|legend|navigation|навигация|(table of )?contents|references?|links|about|(tag )?definitions",
 }
 BULLET = r"(\ufeff?[ \t]*)([-*+]|\d{1,9}[.)])[ \t]+(?:\[([ xX~/>-]?)\](?:[ \t]+|$))?"
@@ -68,7 +69,9 @@ def indent(line: str) -> int:
     return len(line) - len(line.lstrip(" \ufeff"))
 
 
-def _bullets(lines: list[str], prose: dict[int, str], start: int, end: int) -> Iterator[tuple[str, str | None, int, int, int]]:
+def _bullets(
+    lines: list[str], prose: dict[int, str], start: int, end: int
+) -> Iterator[tuple[str, str | None, int, int, int]]:
     """Shape, box and line range of each bullet and table row in a stretch with no headings."""
     top_end = start
     for index in range(start, end):
@@ -111,7 +114,9 @@ def parse(lines: list[str], known: Collection[str]) -> list[Item]:
             first = next((prose[i] for i in range(section.body, end) if prose.get(i, "").strip()), "-")
             described = not re.match(rf"{BULLET}|[-_|>(]|\*[^*]", first) and not first.rstrip("* ").endswith(":")
             if described and section.level > 1 and section.end == end and not meaning(section.title):
-                found = [("heading", None, section.start, section.start + 1, markdown.last_filled(lines, section.body, end))]
+                found = [
+                    ("heading", None, section.start, section.start + 1, markdown.last_filled(lines, section.body, end))
+                ]
             found = [entry for entry in found if entry[0] != "child"]
         place = under if under in HEADINGS else OPEN
         for shape, box, start, own, stop in found:

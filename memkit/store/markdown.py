@@ -76,19 +76,8 @@ def headings(lines: list[str]) -> Iterator[tuple[str, int, int, int]]:
         level = len(bare) - len(bare.lstrip("#"))
         if 0 < level < 7 and not bare[level : level + 1].strip() and not line.startswith(("  ", "\t")):
             title, bare = bare[level:].strip(), ""
-            yield (
-                title.rstrip("#").rstrip() if title.rstrip("#").endswith(" ") else title,
-                level,
-                index,
-                index + 1,
-            )
-        elif (
-            lone
-            and last == index - 1
-            and len(bare) > 2
-            and bare[0] in "=-"
-            and not line.rstrip().strip(bare[0])
-        ):
+            yield (title.rstrip("#").rstrip() if title.rstrip("#").endswith(" ") else title, level, index, index + 1)
+        elif lone and last == index - 1 and len(bare) > 2 and bare[0] in "=-" and not line.rstrip().strip(bare[0]):
             yield lone, 1 if bare[0] == "=" else 2, index - 1, index + 1
             bare = ""
         lone = bare if last != index - 1 and line[:1] not in " \t-*+>|" and not bare[:1].isdigit() else ""
@@ -149,8 +138,8 @@ def contained(text: str) -> str:
     return re.sub(r"(?m)^([ \t]*)(#|```|~~~|<!--|---|===)", r"\1\\\2", text)
 
 
-def points(text: str) -> list[str]:
-    """The bullets and paragraphs of a section, one line each, without code and ticked boxes."""
+def points(text: str, *, ticked: bool = False) -> list[str]:
+    """The bullets and paragraphs of a section, one line each, without code and, unless asked, ticked boxes."""
     found: list[list[str]] = []
     last = -2
     for index, line in prose(["x\n", *split_lines(text)]):
@@ -160,7 +149,7 @@ def points(text: str) -> list[str]:
                 found.append([])
             found[-1].append(line[bullet.end() if bullet else 0 :].strip())
             last = index
-    return [" ".join(parts) for parts in found if not parts[0].lower().startswith("[x]")]
+    return [re.sub(r"^\[[xX]\] ", "", " ".join(p)) for p in found if ticked or p[0][:3].lower() != "[x]"]
 
 
 def last_filled(lines: list[str], start: int, end: int) -> int:
@@ -209,9 +198,7 @@ def _block(text: str, name: str, where: object) -> tuple[int, int, int, int] | N
     if not marks:
         return None
     if [mark[1] for mark in marks] != ["begin", "end"]:
-        raise BadInput(
-            f"{where} needs one memkit:{name}:begin line, then one :end line. Mend or remove them."
-        )
+        raise BadInput(f"{where} needs one memkit:{name}:begin line, then one :end line. Mend or remove them.")
     return *marks[0].span(), *marks[1].span()
 
 

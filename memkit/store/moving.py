@@ -69,7 +69,9 @@ def share(view: View, note: Note) -> Note:
     text = view.store.scrub(note.text)
     for base in {str(path) for path in (top, project.main) if path}:
         for spelling in (base, files.tilde(base)):
-            text = re.sub(rf"{re.escape(spelling)}(?:/(?=[\w.])|(?![\w-]))", lambda m: "" if m[0][-1] == "/" else ".", text)
+            text = re.sub(
+                rf"{re.escape(spelling)}(?:/(?=[\w.])|(?![\w-]))", lambda m: "" if m[0][-1] == "/" else ".", text
+            )
     for home in {str(Path.home()), str(projects.real("~"))} - {"/"}:
         text = re.sub(rf"{re.escape(home)}(?![\w-])", "~", text)
     inside = [os.path.relpath(name, top) if name.startswith(f"{top}/") else name for name in note.files]

@@ -23,16 +23,10 @@ class Place(NamedTuple):
     def describe(self, name: str) -> tuple[str, bool, str | None]:
         """The kind of note at this relative path, whether it is archived, and its project if the place tells."""
         if self.kind != "written":
-            return (
-                "repo-bank" if self.kind == "repo" and name.startswith("bank/") else self.kind,
-                False,
-                self.project,
-            )
+            return ("repo-bank" if self.kind == "repo" and name.startswith("bank/") else self.kind, False, self.project)
         first, *rest = name.removeprefix("archive/").split("/")
         kind = {"captured": "captured", "banks": "bank"}.get(first, "written")
-        owner = (
-            from_folder_name(rest[0]) if kind == "bank" and len(rest) > 1 and rest[0] != "global" else None
-        )
+        owner = from_folder_name(rest[0]) if kind == "bank" and len(rest) > 1 and rest[0] != "global" else None
         return kind, name.startswith("archive/"), self.project or owner
 
     def scan(self) -> tuple[list[str], list[int]]:

@@ -41,12 +41,17 @@ def count_use(store: Store, notes: list[Note]) -> None:
         files.write(store.state / "uses.json", json.dumps(uses), durable=False)
 
 
+def with_standing(note: Note, standing: Standing | None) -> Note:
+    return note._replace(priority=round(standing.priority, 3), phase=standing.phase) if standing else note
+
+
 def standings(view: View, catalog: Catalog, nearby: bool = False) -> dict[int, Standing]:
     """By catalog key, best first within each project. Global notes rank with the current project's."""
     here = {name.lower() for name in view.nearby.projects or ()}
     condition, values = (view.nearby if nearby else view.everything).sql()
     columns = "lower(project), key, id, kind, time, difficulty, coalesce(session, date)"
-    query = f"SELECT {columns} FROM notes WHERE {condition} AND kind IN ('written', 'captured', 'repo') ORDER BY time DESC, id DESC"
+    condition += " AND kind IN ('written', 'captured', 'repo')"
+    query = f"SELECT {columns} FROM notes WHERE {condition} ORDER BY time DESC, id DESC"
     groups: dict[str, list[tuple[int, str, str, float, float, str]]] = {}
     for row in catalog.db.execute(query, values):
         groups.setdefault("" if row[0] in here else row[0], []).append(row[1:])

@@ -64,9 +64,7 @@ class Projects:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.shelves = (
-            sorted(p for p in store.private.iterdir() if p.is_dir()) if store.private.is_dir() else []
-        )
+        self.shelves = sorted(p for p in store.private.iterdir() if p.is_dir()) if store.private.is_dir() else []
         self.ledger = [entry for shelf in (store.root, *self.shelves) for entry in read_ledger(shelf)]
         self._groups: dict[str, frozenset[str]] = {}
         for entry in self.ledger:
@@ -80,6 +78,10 @@ class Projects:
         """The project that a folder belongs to."""
         folder = real(folder)
         repository = git.find(folder)
+        if not repository and not folder.exists():  # An old transcript's folder may be gone.
+            for entry in reversed(self.ledger):
+                if entry.folder and folder.is_relative_to(real(entry.folder)) and not real(entry.folder).exists():
+                    return self.exactly(entry.name)
         chosen = {real(path): name for path, name in self.store.config.names.items()}
         if repository:
             top, main, branch = repository.worktree, repository.main, repository.branch
@@ -142,9 +144,7 @@ class Projects:
     def mode(self, project: Project | None) -> str:
         """on, private or off."""
         names = {name.lower() for name in project.names} if project else ()
-        return min(
-            (m for name, m in self.store.config.projects.items() if name.lower() in names), default="on"
-        )
+        return min((m for name, m in self.store.config.projects.items() if name.lower() in names), default="on")
 
     def hidden(self, current: Project | None) -> frozenset[str]:
         """The names of the projects that cannot be seen from `current`."""
@@ -159,10 +159,13 @@ class Projects:
     def shelf(self, project: Project | None) -> Path:
         return self.own_shelf(project) if project and self.mode(project) != "on" else self.store.root
 
-    def prepare(self, project: Project | None) -> Path:
-        """The shelf to write this project's things to, once the ledger knows it. Needs the lock."""
+    def require_on(self, project: Project | None) -> None:
         if project and self.mode(project) == "off":
             raise BadInput(f"Memory is off for {project.name}. Run `memkit project on` there to turn it on.")
+
+    def prepare(self, project: Project | None) -> Path:
+        """The shelf to write this project's things to, once the ledger knows it. Needs the lock."""
+        self.require_on(project)
         shelf = self.shelf(project)
         if shelf != self.store.root:
             self.store.keep_out_of_git(self.store.private)
@@ -177,8 +180,6 @@ class Projects:
         commit = old[0].commit if old else ""
         if not commit and project.main and (project.main / ".git").exists():
             commit = git.first_commit(project.main)
-        entry = Entry(
-            project.name, folder, commit, sorted(project.names & self._groups.keys() - {project.name})
-        )
+        entry = Entry(project.name, folder, commit, sorted(project.names & self._groups.keys() - {project.name}))
         if old != [entry]:
             write_ledger(shelf, [other for other in entries if other not in old] + [entry])

@@ -138,9 +138,7 @@ def _secrets(text: str, lead: str, shortest: int) -> Iterator[tuple[int, int]]:
             goes_on = re.match(r" [a-z(]+[ ,.]", text[position : position + 20])
             is_secret = quoted or not (value.isalpha() and led[0].endswith(": ") and goes_on)
         else:
-            is_setting = (
-                "=" in led[0] and text[led.start()].isupper() or quoted and led[0].rstrip()[-1] in ":="
-            )
+            is_setting = "=" in led[0] and text[led.start()].isupper() or quoted and led[0].rstrip()[-1] in ":="
             is_random = re.search(r"\d", value) and re.search("[A-Za-z]", value)
             is_unbroken = re.search("[A-Za-z0-9]{12}" if is_setting else "[A-Za-z]{32}", value)
             is_secret = " " not in value and bool(is_random or is_unbroken)

@@ -4,8 +4,9 @@ import json
 import os
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memkit.store import files
 from memkit.store.root import Store
@@ -25,10 +26,24 @@ class Session(NamedTuple):
     """What the hooks record. The sandbox can write this, so it is never taken as a command or a path to write."""
 
     folder: str = ""
+    project: str = ""
     transcript: str = ""
     process: int = 0
     prompted: float = 0.0  # when the user last said something
     offered: str = ""  # the marks of the notes that it has been given
+
+
+class Progress(NamedTuple):
+    """How far a session has been captured. The numbers are offsets in its transcript."""
+
+    note: str = ""  # relative to memory/
+    start: int = 0  # the note covers from here
+    covered: int = 0  # to here
+    offset: int = 0  # all before this has been read
+    rewritten: int = 0  # the summariser has had all before this
+    parents: str = ""  # the sessions whose messages it copied
+    first: float = 0.0  # the times of its first and last message
+    last: float = 0.0
 
 
 def valid(session: object) -> str | None:
@@ -40,15 +55,38 @@ def file(store: Store, session: str, ending: str) -> Path:
     return store.state / "sessions" / f"{session}.{ending}"
 
 
+def _fields(path: Path, defaults: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in files.read_state(path).items() if type(value) is type(defaults.get(key, ...))}
+
+
 def load(store: Store, session: str) -> Session:
-    stored = files.read_state(file(store, session, "json"))
-    defaults = Session._field_defaults
-    return Session(**{key: value for key, value in stored.items() if type(value) is type(defaults.get(key, ...))})
+    return Session(**_fields(file(store, session, "json"), Session._field_defaults))
 
 
-def save(store: Store, session: str, record: Session) -> None:
+def progress(store: Store, session: str) -> Progress:
+    found = Progress(**_fields(file(store, session, "capture"), Progress._field_defaults))
+    return found if re.fullmatch(r"(captured/[^/\0]+\.md)?", found.note) else Progress()
+
+
+def save(store: Store, session: str, record: Session | Progress) -> None:
     store.keep_out_of_git(store.state)
-    files.write(file(store, session, "json"), json.dumps(record._asdict()), durable=False)
+    path = file(store, session, "json" if isinstance(record, Session) else "capture")
+    files.write(path, json.dumps(record._asdict()), durable=False)
+
+
+def unread(store: Store, session: str) -> int:
+    """How many bytes of its transcript the next capture has to read."""
+    path, done = load(store, session).transcript, progress(store, session)
+    size = os.path.getsize(path) if os.path.isfile(path) else 0
+    return size - (done.offset if size == done.offset or file(store, session, "digest").exists() else done.start)
+
+
+def sweep(store: Store) -> None:
+    """Drop the working files of sessions long over. What keeps a note from coming back stays."""
+    for path in (store.state / "sessions").glob("*"):
+        with suppress(OSError):
+            if path.suffix in (".json", ".digest", ".lock") and time.time() - path.stat().st_mtime > 45 * 86400:
+                path.unlink()
 
 
 def transcript(store: Store, session: str) -> Path | None:

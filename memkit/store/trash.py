@@ -38,7 +38,9 @@ class Trash:
         elif origin.is_relative_to(store.memory):
             origin = origin.relative_to(store.memory)
         path = files.free_name(self._folder / f"{dt.datetime.now():%Y-%m-%d-%H%M%S-%f}.md")
-        files.write(path.with_suffix(".json"), json.dumps({"entry": [note.id, reason, note.project, note.session, str(origin)]}))
+        files.write(
+            path.with_suffix(".json"), json.dumps({"entry": [note.id, reason, note.project, note.session, str(origin)]})
+        )
         return path
 
     def keep_copy(self, note: Note, reason: str) -> None:

@@ -23,11 +23,7 @@ def pick(name: str, choices: Sequence[T], label: Callable[[T], str], missing: st
     """The one choice whose label is `name`, else ends in it after a slash, else contains it."""
     wanted = " ".join(name.casefold().split())
     labels = [" ".join(label(choice).casefold().split()) for choice in choices]
-    tests: list[Callable[[str], bool]] = [
-        wanted.__eq__,
-        lambda s: s.endswith(f"/{wanted}"),
-        lambda s: wanted in s,
-    ]
+    tests: list[Callable[[str], bool]] = [wanted.__eq__, lambda s: s.endswith(f"/{wanted}"), lambda s: wanted in s]
     for test in tests if wanted else ():
         found = [choice for choice, text in zip(choices, labels, strict=True) if test(text)]
         if len(found) == 1:
@@ -69,6 +65,9 @@ class View:
     def mode(self) -> str:
         return self.projects.mode(self.project)
 
+    def require_on(self) -> None:
+        self.projects.require_on(self.project)
+
     @property
     def everything(self) -> Filter:
         return Filter(hidden=self.projects.hidden(self.project))
@@ -76,9 +75,7 @@ class View:
     @property
     def nearby(self) -> Filter:
         """This project's notes and the global ones."""
-        return self.everything._replace(
-            projects=frozenset({"", *(self.project.names if self.project else ())})
-        )
+        return self.everything._replace(projects=frozenset({"", *(self.project.names if self.project else ())}))
 
     def named(self, name: str) -> Project:
         """The project meant by a name or, from a person, by a folder."""

@@ -36,7 +36,9 @@ def new_path(folder: Path, title: str, date: dt.date) -> Path:
 
 def editable(view: View, note: Note, action: str, kinds: tuple[str, ...] = ("written", "captured")) -> Path:
     """The real file of a note that memkit may change."""
-    if note.kind not in kinds or (view.agent and note.path.is_symlink() and not files.inside(note.path, view.store.memory)):
+    if note.kind not in kinds or (
+        view.agent and note.path.is_symlink() and not files.inside(note.path, view.store.memory)
+    ):
         how = "Use `memkit bank update`" if "bank" in note.kind else f"Edit {note.path} itself"
         raise BadInput(f"memkit does not {action} {note.id}, which is not one of the store's own notes. {how}.")
     return note.path.resolve()
@@ -115,7 +117,11 @@ class Draft:
                 except (BadInput, OSError):
                     continue
                 ours = note.project in project.names if project else not note.project
-                if ours and note.session == self.view.session and note.title.casefold() == notes.without_date(title).casefold():
+                if (
+                    ours
+                    and note.session == self.view.session
+                    and note.title.casefold() == notes.without_date(title).casefold()
+                ):
                     return note
         return None
 
@@ -135,7 +141,9 @@ class Draft:
         for name, content in parts:
             if content.strip() or name != "Context":
                 first = replace and markdown.canonical(name) not in replaced
-                if first or f"\n{content.strip()}\n" not in f"\n{markdown.section_text(text, name)}\n".replace("\r", ""):
+                if first or f"\n{content.strip()}\n" not in f"\n{markdown.section_text(text, name)}\n".replace(
+                    "\r", ""
+                ):
                     text = markdown.edit_section(text, name, content, replace=first)
                 replaced.add(markdown.canonical(name))
         if text != before:

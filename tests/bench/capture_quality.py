@@ -54,9 +54,7 @@ def main(folder: Path, show_notes: bool) -> None:
             print(f"    missed {fact['kind']}: {fact['what']}")
         if show_notes:
             print(note)
-    print(
-        f"\nfacts kept: {kept} of {total} ({kept / total:.0%}); wrong about worth: {wrong} of {len(labels)}"
-    )
+    print(f"\nfacts kept: {kept} of {total} ({kept / total:.0%}); wrong about worth: {wrong} of {len(labels)}")
     print(f"title and body: median {statistics.median(sizes):.0f}, longest {max(sizes)} characters")
     paths = [folder / label["file"] for label in labels]
     bare = best_time(parse_only, paths)

@@ -76,9 +76,7 @@ def test_only_edits_that_succeeded_count_and_a_refusal_is_no_failure(session: Tr
 
 
 def test_corrections_and_short_replies_keep_their_sense(session: Transcript) -> None:
-    session.work(answer="Added. Shall I drop the old client?").user("yes").claude("Dropped.").user(
-        "use httpx"
-    )
+    session.work(answer="Added. Shall I drop the old client?").user("yes").claude("Dropped.").user("use httpx")
     assert 'yes (to "Shall I drop the old client?")\n- Then: use httpx' in section(session, "Context")
 
 

@@ -115,8 +115,7 @@ def test_a_fork_holds_only_its_own_work(session: Transcript, tmp_path: Path) -> 
 
 
 @pytest.mark.parametrize(
-    "change",
-    [{"version": 0}, {"offset": "7"}, {"offset": -1}, {"extra": 1}, {"passages": {}}, {"tasks": {"1": 2}}],
+    "change", [{"version": 0}, {"offset": "7"}, {"offset": -1}, {"extra": 1}, {"passages": {}}, {"tasks": {"1": 2}}]
 )
 def test_damaged_state_is_refused(change: dict[str, object]) -> None:
     for text in "", "[]", "null", "{}", json.dumps(json.loads(Digest().to_json()) | change):

@@ -19,13 +19,7 @@ class Transcript:
         entrypoint: str = "cli",
         time: float = 1_800_000_000,
     ) -> None:
-        self.path, self.cwd, self.branch, self.entrypoint, self.time = (
-            path,
-            str(cwd),
-            branch,
-            entrypoint,
-            time,
-        )
+        self.path, self.cwd, self.branch, self.entrypoint, self.time = (path, str(cwd), branch, entrypoint, time)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
 
@@ -62,9 +56,7 @@ class Transcript:
     def claude(self, text: str, **fields: Any) -> Self:
         return self.message("assistant", [{"type": "text", "text": text}], **fields)
 
-    def tool(
-        self, name: str, arguments: object, output: str = "", *, failed: bool = False, **fields: Any
-    ) -> Self:
+    def tool(self, name: str, arguments: object, output: str = "", *, failed: bool = False, **fields: Any) -> Self:
         """Append a call and its result, whose record gets the `fields`."""
         call = f"toolu_{uuid.uuid4().hex}"
         self.message("assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}])

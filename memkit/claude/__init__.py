@@ -1,0 +1,1 @@
+"""Living with Claude Code: set-up, hooks and health."""

@@ -1,0 +1,164 @@
+"""`doctor`: try everything for real, and say what to do about what fails."""
+
+import json
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from memkit.claude import log, settings, wiring
+from memkit.claude.install import Setup
+from memkit.errors import MemkitError, disk_errors
+from memkit.store import files, sessions
+from memkit.store.catalog import Catalog
+from memkit.store.root import BACKLOG
+from memkit.store.view import View
+
+FIX = "`memkit doctor --fix` repairs this."
+
+
+class Finding(NamedTuple):
+    check: str
+    level: str  # ok, note or problem
+    message: str
+
+
+def _settings(view: View) -> settings.Json:
+    path = view.store.root / "settings.json"
+    return settings.parse(files.read_exact(path), path)
+
+
+def _config(view: View, fix: bool) -> Iterator[tuple[str, str]]:
+    yield from (
+        ("problem", f"{f} is listed in the config but is no folder.")
+        for f in view.store.config.folders
+        if not os.path.isdir(os.path.expanduser(f))
+    )
+    found = _settings(view)
+    if found.get("disableAllHooks") or found.get("cleanupPeriodDays") == 0:
+        yield ("problem", "No hook runs while settings.json has disableAllHooks, or cleanupPeriodDays of 0. Remove it.")
+    if os.environ.get("MEMKIT") == "off":
+        yield "note", "MEMKIT=off is set in this shell, which silences every hook."
+    yield ("note", f"Transcripts last {found.get('cleanupPeriodDays', 30)} days; `memkit capture --all` takes them in.")
+
+
+def _wiring(view: View, fix: bool) -> Iterator[tuple[str, str]]:
+    setup = Setup(view.store).plan_init()
+    missing = [what.partition(": ")[0] for what, _ in setup.steps if what]
+    if wiring.has_plugin(found := _settings(view)) and not wiring.hook_commands(found):
+        yield "note", "The plugin gives the hooks. `memkit init` would add the instructions and permissions."
+    elif missing and fix:
+        setup.apply()
+        yield "note", f"Repaired {', '.join(missing)}."
+    elif missing:
+        yield "problem", f"Missing or out of date: {', '.join(missing)}. {FIX}"
+
+
+def _hooks(view: View, fix: bool) -> Iterator[tuple[str, str]]:
+    """Run each as a scripted session would, which is neither captured nor counted."""
+    store, session = view.store, "memkit-doctor"
+    environment = {
+        **os.environ,
+        "CLAUDE_CODE_ENTRYPOINT": "sdk-cli",
+        "MEMKIT": "",
+        "CLAUDE_CONFIG_DIR": str(store.root),
+    }
+    for event, command in wiring.hook_commands(_settings(view)).items():
+        payload = {
+            "hook_event_name": event,
+            "session_id": session,
+            "cwd": os.getcwd(),
+            "source": "startup",
+            "prompt": "a test",
+        }
+        before = log.lines(store)
+        try:
+            done = subprocess.run(
+                command,
+                shell=True,
+                input=json.dumps(payload),
+                env=environment,
+                capture_output=True,
+                text=True,
+                timeout=20,
+            )
+            error = "".join(done.stderr.splitlines()[-1:]) or (
+                f"exit status {done.returncode}" if done.returncode else ""
+            )
+        except subprocess.TimeoutExpired:
+            error = "no answer in 20 seconds"
+        if error := error or "".join(line for line in log.lines(store) if line not in before):
+            yield "problem", f"The {event} hook failed: {error}"
+    for ending in ("json", "off"):
+        sessions.file(store, session, ending).unlink(missing_ok=True)
+
+
+def _path(view: View, fix: bool) -> Iterator[tuple[str, str]]:
+    if not shutil.which("memkit"):
+        yield (
+            "note",
+            f"memkit is not on PATH, and need not be: run {files.tilde(view.store.root / 'scripts/memkit')}.",
+        )
+
+
+def _access(view: View, fix: bool) -> Iterator[tuple[str, str]]:
+    store = view.store
+    for path in (store.memory, store.root / BACKLOG, store.state):
+        if path.exists() and not os.access(path, os.R_OK | os.W_OK):
+            yield "problem", f"{path} cannot be written. Check its owner and mode."
+    for path in (store.state, store.private):
+        if path.exists() and path.stat().st_mode & 0o077:
+            if fix:
+                path.chmod(0o700)
+            else:
+                yield "problem", f"Other users can read {path}. {FIX}"
+
+
+def _cache(view: View, fix: bool) -> Iterator[tuple[str, str]]:
+    for path in view.store.cache.glob("*.db"):
+        try:
+            with closing(sqlite3.connect(path)) as db:
+                sound = db.execute("PRAGMA quick_check").fetchone() == ("ok",)
+        except sqlite3.OperationalError:  # In use.
+            continue
+        except sqlite3.DatabaseError:
+            sound = False
+        if not sound and fix:
+            path.unlink()
+        elif not sound:
+            yield "problem", f"{path} is damaged. {FIX}"
+
+
+def _notes(view: View, fix: bool) -> Iterator[tuple[str, str]]:
+    def look(catalog: Catalog) -> list[str]:
+        paths = [view.store.root / BACKLOG, *(note.path for note in catalog.select(view.everything))]
+        marked = [path for path in paths if re.search(r"(?m)^(?:<{7}|>{7}) ", files.read_exact(path))]
+        return catalog.problems() + [f"{path} has merge conflict markers. Edit them out." for path in marked]
+
+    yield from (("problem", problem) for problem in view.consult(look))
+
+
+def _log(view: View, fix: bool) -> Iterator[tuple[str, str]]:
+    yield from (("note", f"The last failure: {line}") for line in log.lines(view.store)[-1:])
+
+
+CHECKS: dict[str, Callable[[View, bool], Iterator[tuple[str, str]]]] = {
+    "settings": _config, "set-up": _wiring, "cache": _cache, "hooks": _hooks,
+    "PATH": _path, "permissions": _access, "notes": _notes, "log": _log,
+}  # fmt: skip
+
+
+def examine(view: View, fix: bool) -> list[Finding]:
+    findings = []
+    for name, check in CHECKS.items():
+        try:
+            with disk_errors():
+                found = list(check(view, fix))
+        except MemkitError as error:
+            found = [("problem", str(error))]
+        findings += [Finding(name, *finding) for finding in found or [("ok", "")]]
+    return findings

@@ -1,0 +1,204 @@
+"""What runs on Claude Code's events. It always exits 0, and leaves anything long to a detached child."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memkit.errors import CacheCold, MemkitError
+from memkit.store import sessions
+from memkit.store.root import Store, default_root
+
+if TYPE_CHECKING:
+    from memkit.memory import Memory
+
+AT_ONCE = 2_000_000  # Unread bytes of a transcript that a starting session waits for.
+
+
+def _failed(store: Store, event: str, error: Exception) -> str:
+    from memkit.claude import log
+
+    message = f"{event}: {error}" if isinstance(error, MemkitError) else f"{event}: {type(error).__name__}: {error}"
+    log.record(store, message)
+    return message
+
+
+class Hook:
+    def __init__(self, store: Store, payload: dict[str, Any], session: str) -> None:
+        self.store, self.session = store, session
+        self.payload = payload
+        self.event = self.text("hook_event_name")
+        self.record = sessions.load(store, session)
+        if not self.record.folder:
+            self.record = self.record._replace(folder=os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd"))
+        self.counts = os.environ.get("MEMKIT") == "on" or not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith(
+            "sdk"
+        )
+        self.later: list[Callable[[], object]] = []
+
+    def text(self, key: str) -> str:
+        return value if isinstance(value := self.payload.get(key), str) else ""
+
+    def memory(self) -> "Memory":
+        from memkit.memory import Memory
+
+        return Memory(self.store.root, cwd=self.record.folder or True, session=self.session, agent=True)
+
+    def remember(self, alive: bool = True, **changes: Any) -> None:
+        process = os.environ.get("CLAUDE_PID", "")
+        transcript = self.text("transcript_path") or self.record.transcript
+        self.record = self.record._replace(
+            transcript=transcript, process=int(process) if alive and process.isdigit() else 0, **changes
+        )
+        with suppress(OSError):  # A store that cannot be written can still brief.
+            sessions.save(self.store, self.session, self.record)
+            sessions.set_unfinished(self.store, self.session, self.counts)
+
+    def start(self) -> str:
+        memory, source = self.memory(), self.text("source")
+        view = memory.view()
+        if view.mode == "off" or not view.project:
+            sessions.set_off(self.store, self.session)
+            return ""
+        name, worktree = view.project.name, str(view.project.folder)
+        self.remember(project=name, offered="" if source == "compact" else self.record.offered)
+        earlier = [s for s in sessions.starts(self.store) if s.session != self.session]
+        cleared = [s.session for s in earlier if (s.process, s.worktree) == (self.record.process, worktree)]
+        conversation = self.session if source == "compact" else cleared[-1] if source == "clear" and cleared else None
+        if self.counts and source != "compact":
+            with suppress(OSError):
+                sessions.count_start(self.store, self.session, name, worktree, self.record.process)
+
+        running = sessions.running(self.store)
+        stopped = [id for id in sessions.unfinished(self.store) if id not in running and id != self.session]
+        ours = [s.session for s in earlier if s.session in stopped and s.project == name][-1:]
+        for session in [conversation] if conversation else ours:
+            if sessions.unread(self.store, session) < AT_ONCE:
+                try:
+                    _capture(self.store, session, wait=1)
+                except (MemkitError, OSError) as error:
+                    _failed(self.store, "Capture", error)
+        self.later += [partial(_finish, self.store, id) for id in stopped]
+        return "" if source in ("resume", "fork") else memory.context(conversation=conversation)
+
+    def recall(self) -> str:
+        from memkit.claude import offers
+
+        if self.event == "UserPromptSubmit" and not self.text("prompt").startswith("<task-notification>"):
+            self.remember(prompted=time.time())
+        memory = self.memory()
+        view = memory.view()
+        if view.mode == "off":
+            sessions.set_off(self.store, self.session)
+        if view.mode == "off" or not view.store.config.recall or view.store.config.engine in ("grep", "spotlight"):
+            return ""
+        try:
+            text, marks = offers.offer(view, self.payload, self.record.offered.split())
+        except CacheCold:
+            self.later.append(lambda: _warm(memory))
+            return ""
+        if marks:
+            self.remember(offered=" ".join([self.record.offered, *marks]))
+        return text
+
+    def turn(self) -> str:
+        if self.counts:
+            self.remember()
+            self.later.append(lambda: _capture(self.store, self.session, answer=self.text("last_assistant_message")))
+        return ""
+
+    def end(self) -> str:
+        if self.counts:
+            self.remember(alive=False)
+            self.later += [lambda: _finish(self.store, self.session), self._tidy]
+        return ""
+
+    def _tidy(self) -> None:
+        sessions.sweep(self.store)
+        if self.store.config.auto_prune:
+            self.memory().prune(repository=False)
+
+    def detach(self) -> None:
+        """Do the rest in a process of its own, which the client neither waits for nor kills."""
+        if not self.later or os.fork():
+            return
+        try:
+            os.setsid()
+            nothing = os.open(os.devnull, os.O_RDWR)
+            for descriptor in (0, 1, 2):
+                os.dup2(nothing, descriptor)
+            for job in self.later:
+                try:
+                    job()
+                except Exception as error:
+                    _failed(self.store, self.event, error)
+        finally:
+            os._exit(0)
+
+
+def _warm(memory: "Memory") -> None:
+    from memkit.store import files
+
+    with files.locked(memory.view().store.state / "warm.lock", 0) as held:
+        if held:
+            memory.warm()
+
+
+def _capture(store: Store, session: str, **options: Any) -> None:
+    from memkit.capture.keeper import Keeper
+
+    if transcript := sessions.load(store, session).transcript:
+        Keeper(store).capture(Path(transcript), session, **options)
+
+
+def _finish(store: Store, session: str) -> None:
+    """The last capture of a session that ended or crashed."""
+    try:
+        _capture(store, session)
+    finally:
+        sessions.set_unfinished(store, session, session in sessions.running(store))
+    if store.config.summariser:
+        from memkit.capture.summariser import summarise
+
+        _capture(store, session, rewrite=lambda digest, draft: summarise(store, digest, draft))
+
+
+HANDLERS = {
+    "SessionStart": Hook.start,
+    "UserPromptSubmit": Hook.recall,
+    "PostToolUseFailure": Hook.recall,
+    "Stop": Hook.turn,
+    "PostCompact": Hook.turn,
+    "SessionEnd": Hook.end,
+}
+
+
+def main() -> None:
+    store, event, hook = Store(default_root(), lambda remark: None), "Hook", None
+    output: dict[str, object] = {}
+    failure, silenced = "", os.environ.get("MEMKIT", "").lower() in ("off", "0", "false")
+    try:
+        payload = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace") or "{}")
+        event, session = payload.get("hook_event_name"), sessions.valid(payload.get("session_id"))
+        if silenced and store.state.exists():
+            sessions.set_off(store, session)  # Or a later backfill would take it in.
+        if not silenced and event in HANDLERS:
+            hook = Hook(store, payload, session or "unknown")
+            if text := HANDLERS[event](hook):
+                output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": text}
+    except Exception as error:  # Whatever it is, Claude's session comes first.
+        failure = "" if silenced else _failed(store, str(event), error)
+    with suppress(OSError):
+        if hook and hook.counts and event == "SessionStart" and (failure or (store.state / "untold").exists()):
+            from memkit.claude import log
+
+            output["systemMessage"] = f"memkit: {log.untold(store) or failure} (See `memkit logs` and `memkit doctor`.)"
+        if output:
+            print(json.dumps(output), flush=True)
+        if hook:
+            hook.detach()

@@ -1,0 +1,155 @@
+"""`init` and `uninstall`. Each works out all its changes before it makes any."""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from memkit.claude import settings, wiring
+from memkit.errors import disk_errors
+from memkit.store import files, markdown
+from memkit.store.root import BACKLOG, Store
+
+Step = tuple[str, Callable[[], object]]
+
+
+class Setup:
+    def __init__(self, store: Store) -> None:
+        self.store, self.steps = store, list[Step]()
+        self.backups = store.root / "memkit" / "backups"
+        self.settings, self.instructions = store.root / "settings.json", store.root / "CLAUDE.md"
+        self.templates = {store.root / BACKLOG: "templates/BACKLOG.md", store.config_file: "templates/config.toml"}
+
+    @disk_errors()
+    def apply(self) -> None:
+        for _, action in self.steps:
+            action()
+
+    def _absent(self, path: Path) -> Path:
+        """Stands in for the backup of a file that was not there."""
+        return self.backups / f"{path.name}.absent"
+
+    def original(self, path: Path) -> str:
+        return files.read_exact(self.backups / path.name)
+
+    def change(self, path: Path, text: str, what: str) -> None:
+        """Plan to edit one of the user's files, keeping it as it was before memkit's first change."""
+        old = files.read_exact(path)
+        if text == old:
+            return
+        first = not (self.backups / path.name).exists() and not self._absent(path).exists()
+
+        def action() -> None:
+            if first:
+                files.write(self.backups / path.name if path.exists() else self._absent(path), old)
+            files.write(path.resolve(), text)
+
+        kept = f" (backup in {files.tilde(self.backups)})" if first and path.exists() else ""
+        self.steps.append((f"{files.tilde(path)}: {what}{kept}", action))
+
+    def undo(self, path: Path, text: str, what: str, empty: bool) -> None:
+        """Plan to give a file back, or to delete it if memkit made it and nothing else is in it."""
+        if empty and self._absent(path).exists() and path.exists():
+            self.steps.append((f"{files.tilde(path)}: removed", path.resolve().unlink))
+        elif text != files.read_exact(path) and path.exists():
+            self.steps.append((f"{files.tilde(path)}: {what}", partial(files.write, path.resolve(), text)))
+        for backup in (self.backups / path.name, self._absent(path)):
+            self.steps.append(("", partial(backup.unlink, missing_ok=True)))
+
+    def undo_json(self, path: Path, found: settings.Json, what: str) -> None:
+        original, text = self.original(path), files.read_exact(path)
+        if found != settings.parse(text, path):
+            text = original if original and found == settings.parse(original, path) else settings.render(found, text)
+        self.undo(path, text, what, not found)
+
+    def _drop_hooks(self, found: settings.Json, keep_current: bool) -> None:
+        original = settings.parse(self.original(self.settings), self.settings)
+        for event in wiring.EVENTS:
+            groups = [
+                g
+                for g in settings.listed(found, ("hooks", event))
+                if any(map(wiring.is_our_hook, settings.listed(g, ("hooks",))))
+            ]
+            if not (keep_current and groups == [wiring.hook_group(event)]):
+                for group in groups:
+                    group["hooks"] = [hook for hook in group["hooks"] if not wiring.is_our_hook(hook)]
+                emptied = [group for group in groups if not group["hooks"]]
+                settings.drop(found, ("hooks", event), emptied.__contains__, original)
+
+    @disk_errors()
+    def plan_init(self) -> "Setup":
+        store, text = self.store, files.read_exact(self.settings)
+        found = settings.parse(text, self.settings)
+        if not store.memory.is_dir():
+            self.steps.append((f"{files.tilde(store.memory)}: created", partial(files.make_folder, store.memory)))
+        self.steps.append(("", partial(store.keep_out_of_git, store.state)))
+        for path, template in self.templates.items():
+            if not path.exists():
+                self.change(path, files.read_text(files.shipped(template)), "created")
+
+        for path, content in wiring.own_files(store, skills=not wiring.has_plugin(found)).items():
+            old, program = files.read_exact(path), path.parent.name == "scripts"
+            write = partial(files.write, path, content, mode=0o700 if program else None)
+            if os.path.lexists(path) and wiring.MARK not in old:
+                if not program:
+                    store.remark(f"{files.tilde(path)} is your own, and stays.")
+                    continue
+                backup = files.free_name(self.backups / path.name)
+                self.steps.append(("", partial(files.make_folder, self.backups)))
+                self.steps.append(
+                    (f"{files.tilde(path)}: yours is now {files.tilde(backup)}", partial(shutil.move, path, backup))
+                )
+            if old != content or (program and not os.access(path, os.X_OK)):
+                self.steps.append((f"{files.tilde(path)}: installed", write))
+
+        block = markdown.set_block(
+            files.read_exact(self.instructions), "instructions", wiring.instructions(store), self.instructions
+        )
+        self.change(self.instructions, block, "added the memory instructions")
+        self._drop_hooks(found, keep_current=True)
+        hooks = [(("hooks", event), wiring.hook_group(event)) for event in wiring.EVENTS]
+        for keys, value in (*hooks, *wiring.permissions(store)):
+            if value not in (values := settings.container(found, keys, list, self.settings)):
+                values.append(value)
+        if found != settings.parse(text, self.settings):
+            self.change(self.settings, settings.render(found, text), "added the hooks and permissions")
+        return self
+
+    @disk_errors()
+    def plan_uninstall(self) -> "Setup":
+        store = self.store
+        found = settings.parse(files.read_exact(self.settings), self.settings)
+        original = settings.parse(self.original(self.settings), self.settings)
+        if wiring.hook_commands(found) or any(self.backups.glob("settings.json*")):
+            self._drop_hooks(found, keep_current=False)
+            for keys, value in wiring.permissions(store):
+                if value not in settings.listed(original, keys):
+                    settings.drop(found, keys, [value].__contains__, original)
+        self.undo_json(self.settings, found, "removed the hooks and permissions")
+        text = markdown.set_block(files.read_exact(self.instructions), "instructions", "", self.instructions)
+        self.undo(self.instructions, text, "removed the memory instructions", not text)
+        for path, template in self.templates.items():
+            text = files.read_exact(path)
+            self.undo(path, text, "", text == files.read_text(files.shipped(template)))
+
+        own = wiring.own_files(store, skills=True)
+        for path in own:
+            if wiring.MARK in files.read_exact(path):
+                self.steps.append((f"{files.tilde(path)}: removed", path.unlink))
+                if os.path.lexists(self.backups / path.name):
+                    self.steps.append(
+                        (f"{files.tilde(path)}: yours is back", partial(shutil.move, self.backups / path.name, path))
+                    )
+        self.steps.append(("", partial(self._tidy, {path.parent for path in own})))
+        return self
+
+    def _tidy(self, folders: set[Path]) -> None:
+        store = self.store
+        shutil.rmtree(store.cache, ignore_errors=True)
+        if store.state.is_dir() and set(os.listdir(store.state)) <= {".gitignore", "lock"}:
+            shutil.rmtree(store.state)
+        for folder in (*folders, store.root / "skills", self.backups, store.root / "memkit", store.memory):
+            with suppress(OSError):  # Only those that are empty.
+                folder.rmdir()

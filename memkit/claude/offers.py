@@ -1,0 +1,39 @@
+"""The notes offered, unasked, for a prompt or a failed command."""
+
+from typing import Any
+
+from memkit.search import Hit, recall
+from memkit.store import markdown, priority
+from memkit.store.catalog import Catalog
+from memkit.store.view import View
+from memkit.wording import FRAME, launcher, origin, quoted, size
+
+BUDGET = 1000
+
+
+def offer(view: View, payload: dict[str, Any], offered: list[str]) -> tuple[str, list[str]]:
+    """The text to inject, and the marks of the notes in it."""
+
+    def find(catalog: Catalog) -> list[Hit]:
+        skip = frozenset(note.id for note in catalog.select(view.nearby, "session = ?", view.session))
+        match payload:
+            case {"hook_event_name": "UserPromptSubmit", "prompt": str(prompt)}:
+                return recall.for_prompt(catalog, prompt, where=view.nearby, skip=skip)
+            case {"tool_input": {"command": str(command)}, "error": str(error)} if not payload.get("is_interrupt"):
+                return recall.for_error(catalog, command, error, where=view.nearby, skip=skip)
+        return []
+
+    found = [hit for hit in view.consult(find, patient=False) if priority.mark(hit.id) not in offered]
+    written = {hit.note.session for hit in found if hit.note.kind == "written"}
+    hits = [hit for hit in found if hit.note.kind != "captured" or hit.note.session not in written - {None}]
+    about = "may bear on this" if "prompt" in payload else "met this error before"
+    opening = f"<memkit-recall>\n{FRAME} These {about}; read one with {launcher(view, 'show')} 'ID'.\n"
+    closing, lines, marks = "</memkit-recall>", "", []
+    for number, hit in enumerate(hits):
+        head = f"- [{hit.id}] {hit.date}{origin(hit.note)}: "
+        room = (BUDGET - size(opening + lines + closing)) // (len(hits) - number) - size(head) - 1
+        if room > 40:
+            width = room - (size(hit.snippet) - len(hit.snippet))
+            lines += quoted(head + markdown.shorten(hit.snippet, max(width, room // 2))) + "\n"
+            marks.append(priority.mark(hit.id))
+    return (opening + lines + closing if lines else ""), marks

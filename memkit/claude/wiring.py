@@ -1,0 +1,80 @@
+"""What memkit puts into Claude Code's set-up."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from memkit.claude import settings
+from memkit.store import files
+from memkit.store.projects import real
+from memkit.store.root import BACKLOG, Store
+
+LAUNCHERS = ("search", "show", "save", "backlog")
+APPROVED = (*LAUNCHERS, "recent", "timeline", "context", "bank list", "bank show")
+EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUseFailure", "Stop", "PostCompact", "SessionEnd")
+MARK = "Installed by `memkit init`"
+# -E and -P keep a project's own modules and PYTHONPATH from standing in for memkit's.
+PROGRAM = (sys.executable, "-EP", "-m", "memkit")
+
+
+def is_our_hook(hook: Any) -> bool:
+    return isinstance(hook, dict) and str(hook.get("command")).endswith(" -m memkit hook")
+
+
+def hook_commands(found: settings.Json) -> dict[str, str]:
+    """memkit's installed command for each event."""
+    groups = [(event, group) for event in EVENTS for group in settings.listed(found, ("hooks", event))]
+    return {
+        e: hook["command"] for e, group in groups for hook in settings.listed(group, ("hooks",)) if is_our_hook(hook)
+    }
+
+
+def has_plugin(found: settings.Json) -> bool:
+    plugins = found.get("enabledPlugins")
+    return isinstance(plugins, dict) and any(on and name.startswith("memkit@") for name, on in plugins.items())
+
+
+def hook_group(event: str) -> settings.Json:
+    hook = {"type": "command", "command": shlex.join([*PROGRAM, "hook"]), "timeout": 20}
+    return {**({"matcher": "Bash"} if event == "PostToolUseFailure" else {}), "hooks": [hook]}
+
+
+def launcher_path(store: Store, name: str) -> Path:
+    return store.root / "scripts" / f"memory-{name}.sh"
+
+
+def permissions(store: Store) -> list[settings.Addition]:
+    commands = [f"memkit {name}" for name in APPROVED] + [
+        files.shell_path(launcher_path(store, name)) for name in LAUNCHERS
+    ]
+    writable = [files.tilde(real(path)) for path in (store.memory, store.root / BACKLOG, store.state)]
+    return [
+        *((("permissions", "allow"), f"Bash({command} *)") for command in commands),
+        *((("sandbox", "filesystem", "allowWrite"), path) for path in writable),
+    ]
+
+
+def _localised(store: Store, name: str) -> str:
+    """A shipped text with this store's launchers in it."""
+    text = files.read_text(files.shipped(name))
+    return re.sub(r"~/\.claude/(scripts/[\w.-]+)", lambda match: files.shell_path(store.root / match[1]), text)
+
+
+def instructions(store: Store) -> str:
+    return _localised(store, "CLAUDE.md.example")
+
+
+def own_files(store: Store, skills: bool) -> dict[Path, str]:
+    """The launchers and skills, by where they go."""
+    usual = real(store.root) == real("~/.claude")
+    start = "" if usual else f"export CLAUDE_CONFIG_DIR={shlex.quote(str(store.root))}\n"
+    found = {}
+    for source in [
+        files.shipped("scripts/memkit"),
+        *(files.shipped(f"scripts/memory-{name}.sh") for name in LAUNCHERS),
+    ]:
+        run = f"# {MARK}, which rewrites it.\n{start}exec {shlex.join(PROGRAM)} "
+        found[store.root / "scripts" / source.name] = files.read_text(source).replace("exec memkit ", run)
+    return found

@@ -1,0 +1,153 @@
+"""Setting memkit up, taking in history, and seeing that all is well."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import click
+
+from memkit.cli import output
+from memkit.cli.group import JSON, memkit, progress
+from memkit.errors import MemkitError, disk_errors
+from memkit.memory import Memory
+
+
+def _choose(history: dict[str, list[Path]]) -> list[str]:
+    names = sorted(history, key=lambda name: -len(history[name]))
+    output.remark("\nClaude Code has earlier sessions in these projects:")
+    for number, name in enumerate(names, 1):
+        output.remark(f"{number:3}. {name} ({len(history[name])})")
+    while True:
+        answer = click.prompt("Make notes of which? Numbers, 'all' or 'none'", default="none", err=True)
+        words, numbers = (answer.lower().replace(",", " ").split(), {str(n): name for n, name in enumerate(names, 1)})
+        if words in (["all"], ["none"]) or all(word in numbers for word in words):
+            return names if words == ["all"] else [numbers[word] for word in dict.fromkeys(words) if word in numbers]
+
+
+def _backfill(memory: Memory, ask: bool) -> None:
+    from memkit.capture import history
+    from memkit.capture.keeper import Keeper
+
+    keeper, made = Keeper(memory.view().store), 0
+    waiting = history.waiting(keeper)
+    paths = [path for name in (_choose(waiting) if ask and waiting else waiting) for path in waiting[name]]
+    for path in progress(paths, "Capturing") if paths else ():
+        try:
+            with disk_errors():
+                made += bool(keeper.capture(path))
+        except MemkitError as error:
+            output.remark(f"Skipped {path.name}: {error}")
+    if paths or not ask:
+        output.say(f"Captured {made} of {len(paths)} new or changed sessions.")
+
+
+@memkit.command(epilog="memkit init --dry-run")
+@click.option("--dry-run", is_flag=True, help="Only say what would change.")
+@click.option("--backfill", is_flag=True, help="Make notes of all earlier sessions, without asking.")
+def init(dry_run: bool, backfill: bool) -> None:
+    """Create the store and wire it into Claude Code. Safe to repeat."""
+    from memkit.claude.install import Setup
+
+    memory = output.memory()
+    setup = Setup(memory.view().store).plan_init()
+    if not dry_run:
+        setup.apply()
+    output.say("\n".join(what for what, _ in setup.steps if what) or "Everything is set up already.")
+    if dry_run:
+        output.remark("This was a dry run: nothing was changed.")
+    elif backfill or (sys.stdin.isatty() and sys.stderr.isatty()):
+        _backfill(memory, ask=not backfill)
+
+
+@memkit.command(epilog="memkit uninstall")
+def uninstall() -> None:
+    """Remove what init added. Notes, backlog and learned rules stay."""
+    from memkit.claude.install import Setup
+
+    setup = Setup(output.memory().view().store).plan_uninstall()
+    setup.apply()
+    output.say("\n".join(what for what, _ in setup.steps if what) or "Nothing was installed.")
+
+
+@memkit.command(epilog="memkit status")
+@JSON
+def status(as_json: bool) -> None:
+    """Show the store, what is wired and the last capture."""
+    found = output.memory().status()
+    if as_json:
+        return output.say_json(found)
+    wired = [name for name in ("hooks", "plugin", "instructions", "permissions") if found[name]]
+    last = found["last_capture"]
+    rows = {
+        "Store": found["root"],
+        "Project": f"{found['project']} ({found['mode']})",
+        "Notes": ", ".join(f"{count} {kind}" for kind, count in found["notes"].items()) or "none",
+        "Backlog": f"{found['open_items']} open",
+        "Engine": found["engine"],
+        "Wired": ", ".join(wired) or "nothing; run `memkit init`",
+        "Last capture": f"{last['time']}  {last['id']}" if last else "none",
+        "Last error": found["last_error"],
+    }
+    output.say("\n".join(f"{name:13} {value}" for name, value in rows.items() if value))
+
+
+@memkit.command(epilog="memkit doctor --fix")
+@click.option("--fix", is_flag=True, help="Repair what is safe to repair.")
+@JSON
+def doctor(fix: bool, as_json: bool) -> int:
+    """Run the hooks for real, and check the set-up, cache and notes."""
+    from memkit.claude.doctor import examine
+
+    findings = examine(Memory().view(), fix)
+    if as_json:
+        output.say_json([finding._asdict() for finding in findings])
+    else:
+        output.say("\n".join(f"{f.level:8} {f.check:12} {f.message}".rstrip() for f in findings))
+    return int(any(finding.level == "problem" for finding in findings))
+
+
+@memkit.command(epilog="memkit logs")
+@JSON
+def logs(as_json: bool) -> None:
+    """Print what has failed in hooks and background work."""
+    from memkit.claude import log
+
+    lines = log.lines(output.memory().view().store)
+    if as_json:
+        output.say_json([{"time": line[:19], "message": line[20:]} for line in lines])
+    elif lines:
+        output.say("\n".join(lines))
+    else:
+        output.remark("Nothing has failed.")
+
+
+@memkit.command(epilog="memkit capture --all")
+@click.argument("transcripts", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--all", "everything", is_flag=True, help="Every session that Claude Code still has.")
+def capture(transcripts: tuple[Path, ...], everything: bool) -> None:
+    """Make notes of transcripts; by default, of this project's latest session."""
+    from memkit.capture import history
+
+    memory = output.memory()
+    if os.environ.get("MEMKIT") == "off":
+        return output.remark("MEMKIT=off is set, so nothing is captured.")
+    if everything:
+        return _backfill(memory, ask=False)
+    notes = memory.capture(*(transcripts or history.latest(memory.view())))
+    output.say("\n".join(f"Captured {note.id}" for note in notes))
+    if not notes:
+        output.remark("Nothing new that is worth a note.")
+
+
+@memkit.command(epilog="memkit watch --context CLAUDE.local.md")
+@click.option("--context", type=click.Path(dir_okay=False, path_type=Path), help="Keep the briefing in this file.")
+def watch(context: Path | None) -> None:
+    """Capture sessions and keep the cache warm, until Ctrl-C."""
+    from memkit.capture.watch import watch
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        watch(output.memory(), context and context.absolute(), output.remark)
+    except KeyboardInterrupt:
+        output.remark("Stopped.")
