@@ -7,7 +7,7 @@ from collections.abc import Set
 from memkit.search import hits, index, ranking, words
 from memkit.search.evidence import Evidence
 from memkit.search.hits import Hit
-from memkit.search.query import Query
+from memkit.search.query import Query, Term
 from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
 from memkit.store.notes import Note
@@ -17,6 +17,8 @@ POOL, MOST, WIDTH = 10, 3, 250
 # A note is offered when its BM25 reaches LEAST and a SHARE of the prompt's weight, which counts only up to
 # LONG_PROMPT, and when its score is CLOSE to the best note's.
 LEAST, SHARE, LONG_PROMPT, CLOSE = 0.35, 0.2, 8, 0.4
+# Two or three words in common with some note are often chance, unless they are rare and repeated there.
+IN_COMMON, BEYOND_DOUBT = 4, 0.9
 
 # The words of routine requests. A small store cannot tell by itself that they say nothing of the subject.
 _EVERYDAY = """actually add address ahead already always amend another answer anything anyway apply around ask
@@ -71,15 +73,21 @@ def for_prompt(catalog: Catalog, prompt: str, *, where: Filter, skip: Set[str]) 
         rarity = min(1, math.log((size + 50) / (term.notes + 0.5), (size + 50) / 1.5))
         term.weight = rarity * (1 - term.notes / (size + 5)) * (1 if term in telling else 0.25)
     enough = max(LEAST, SHARE * min(sum(term.weight for term in query.terms), LONG_PROMPT))
+    looks_back = any(cue in query.text.lower() for cue in ("did we", "last time", "remember"))
     clear = [
         found.hit(round(math.exp(found.score - ranked[0].score), 4), WIDTH)
         for found in ranked[:MOST]
         if found.frequency() > enough
         and found.score > ranked[0].score - CLOSE
-        # One word in common is chance, unless it is the note's subject.
-        and sum(len(telling & {term for _, _, term in part}) for part in (found.matches, found.in_title)) > 1
+        and (looks_back or found.frequency() > BEYOND_DOUBT or _in_common(found, telling) >= IN_COMMON)
     ]
     return hits.succession(catalog, where, clear)
+
+
+def _in_common(found: Evidence, telling: set[Term]) -> float:
+    """The number of terms matched. An everyday one counts half, and another twice if it is in the title."""
+    in_text, in_title = ({term for _, _, term in part} for part in (found.matches, found.in_title))
+    return len(in_text & telling) + len(in_title & telling) + len(in_text - telling) / 2
 
 
 def for_error(catalog: Catalog, command: str, error: str, *, where: Filter, skip: Set[str]) -> list[Hit]:

@@ -56,12 +56,17 @@ def test_offers_the_relevant_lines_in_a_store_of_any_size(ask, write, others):
         "yes go ahead",
         "run the tests, fix the lint errors, then commit and push",
         "my laptop is slow",
+        "what is my public address?",
         "Write a CUDA kernel for tiled matrix multiplication with a public address",
         "<task-notification>Telegram bridge long polling webhooks</task-notification>",
     ],
 )
 def test_is_otherwise_silent(ask, prompt):
     assert ask(for_prompt, prompt) == []
+
+
+def test_a_question_about_the_past_needs_fewer_words(ask):
+    assert [hit.id for hit in ask(for_prompt, "why did we not use webhooks?")] == ["bridge"]
 
 
 def test_keeps_to_the_project_and_does_not_repeat(ask):
