@@ -1,0 +1,60 @@
+// Search needs no index: it scans the notes in short slices, between which the page answers the keyboard.
+const SLICE_MS = 20;
+let terms = [];
+let anyTerm = null;
+let nextSlice;
+
+function setQuery(query = "") {
+  const words = [...query.slice(0, 300).matchAll(/"([^"]+)"?|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
+  const patterns = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  terms = patterns.map((pattern) => new RegExp(pattern, "i"));
+  anyTerm = words.length ? new RegExp(`(${patterns.join("|")})`, "i") : null;
+}
+
+// Text with its matches marked. A single letter is in nearly every word, so marking it would only distract.
+const marked = (text) =>
+  state.q?.length > 1 && anyTerm ? text.split(anyTerm).map((part, i) => (i % 2 ? el("mark", part) : part)) : text;
+
+const passesFilters = (note) =>
+  inProject(note) &&
+  (!state.tag || note.tags?.includes(state.tag)) &&
+  (!state.type || note.type === state.type) &&
+  (!state.technology || note.technologies?.includes(state.technology)) &&
+  (!state.day || note.date === state.day) &&
+  (!state.file || note.files?.includes(state.file));
+
+// Notes with every term in their title, tags or files come first, then the others; each group is newest first.
+function* candidates() {
+  const others = [];
+  for (const note of terms.length ? notes.concat(banks) : notes) {
+    if (!passesFilters(note)) continue;
+    const inLabel = (term) => term.test((note.label ??= [note.title, note.tags, note.files, note.id].join(" ")));
+    if (terms.every(inLabel)) yield note;
+    else yield void others.push(note);
+  }
+  for (const note of others) yield terms.every((term) => term.test(note.label) || term.test(note.text)) && note;
+}
+
+// Calls report(found, finished) after each slice. A new search ends the one before it.
+function search(report) {
+  clearTimeout(nextSlice);
+  const found = [];
+  const scan = candidates();
+  (function slice() {
+    const deadline = performance.now() + SLICE_MS;
+    let step;
+    for (let count = 1; !(step = scan.next()).done; count++) {
+      if (step.value) found.push(step.value);
+      if (count % 100 === 0 && performance.now() > deadline) break;
+    }
+    if (!step.done) nextSlice = setTimeout(slice);
+    report(found, step.done);
+  })();
+}
+
+function excerpt({ text }) {
+  const start = anyTerm ? Math.max(text.search(anyTerm) - 40, 0) : 0;
+  const words = text.slice(start, start + 400).replace(/\[([^[\]]*)\]\([^()]*\)/g, "$1");
+  const plain = words.replace(/^(#+ .*|```.*| *[-*>|] (\[.\])?)|[`*]/gm, (mark) => (anyTerm?.test(mark) ? mark : ""));
+  return marked((start ? "…" : "") + plain.slice(0, 200));
+}
