@@ -34,6 +34,15 @@ class CacheCold(MemkitError):
     """The answer needs an index build, and the caller would rather not wait."""
 
 
+def require_extra(extra: str, *modules: str) -> None:
+    from importlib.util import find_spec
+
+    if not all(map(find_spec, modules)):
+        raise BadInput(
+            f"This needs the [{extra}] extra. In memkit's checkout, run `scripts/install.sh --with {extra}`."
+        )
+
+
 @contextmanager
 def disk_errors() -> Iterator[None]:
     """Turn the file system's errors into `StoreError`. Also a decorator."""

@@ -329,6 +329,24 @@ class Memory:
         return {"name": name, "mode": view.mode, "folder": folder and str(folder), "branch": branch, "moved": moved}
 
     @disk_errors()
+    def projects(self) -> list[str]:
+        """The names of the projects for which something has been written, private and off ones apart."""
+        view = self.view()
+        return sorted(project.name for project in view.projects.known() if view.everything.admits(project.name))
+
+    @disk_errors()
+    def download_model(self, progress: Callable[[str], None] = lambda line: None) -> Path:
+        """Fetch the semantic engine's model, which is memkit's only download, and embed the notes."""
+        from memkit.search import model
+
+        view = self.view()
+        folder = model.download(view.store, progress)
+        from memkit.search import semantic
+
+        semantic.embed_all(view.store, view.consult(lambda catalog: catalog.select(view.everything)), progress)
+        return folder
+
+    @disk_errors()
     def capture(self, *transcripts: Path | str) -> list[Note]:
         """Make or update the captured note of each transcript. Returns the notes that changed."""
         from memkit.capture.keeper import Keeper

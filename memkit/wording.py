@@ -21,8 +21,9 @@ def quoted(text: str) -> str:
 
 
 def launcher(view: View, name: str) -> str:
-    """A command as CLAUDE.md teaches it and `init` pre-approves it."""
-    return files.shell_path(view.store.root / "scripts" / f"memory-{name}.sh")
+    """A command as CLAUDE.md teaches it and `init` pre-approves it. With the plugin alone there is no launcher."""
+    path = view.store.root / "scripts" / f"memory-{name}.sh"
+    return files.shell_path(path) if path.exists() else f"memkit {name}"
 
 
 def origin(note: Note) -> str:

@@ -1,8 +1,11 @@
 """Every test runs in a temporary home, with real files and real processes."""
 
+import json
 import os
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -100,3 +103,40 @@ def repo(home, git):
         return folder
 
     return repo
+
+
+@pytest.fixture
+def settle(home):
+    """Wait until no process that this test started is left, such as a hook's detached child."""
+
+    def ours():
+        for environment in Path("/proc").glob("[0-9]*/environ"):
+            with suppress(OSError):
+                started_here = f"HOME={home}\0".encode() in environment.read_bytes()
+                if started_here and b"memkit\0hook" in environment.with_name("cmdline").read_bytes():
+                    return True
+        return False
+
+    def settle():
+        deadline = time.monotonic() + 60
+        while ours():
+            assert time.monotonic() < deadline, "a process has outlived its job"
+            time.sleep(0.02)
+
+    return settle
+
+
+@pytest.fixture
+def hook(run, root, settle):
+    """Send one event to the real hook, and return what it injects."""
+
+    def hook(event, session="one", *, cwd=None, env=None, raw=False, **fields):
+        transcript = root / "projects/work" / f"{session}.jsonl"
+        payload = {"hook_event_name": event, "session_id": session, "cwd": str(cwd or Path.cwd())}
+        done = run("hook", stdin=json.dumps({**payload, "transcript_path": str(transcript), **fields}), env=env)
+        settle()
+        assert not done.stderr
+        answer = json.loads(done.stdout or "{}")
+        return answer if raw else answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    return hook

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from memkit.errors import CacheCold, MemkitError
 from memkit.store import sessions
+from memkit.store.config import MAX_BUDGET
 from memkit.store.root import Store, default_root
 
 if TYPE_CHECKING:
@@ -84,7 +85,16 @@ class Hook:
                 except (MemkitError, OSError) as error:
                     _failed(self.store, "Capture", error)
         self.later += [partial(_finish, self.store, id) for id in stopped]
-        return "" if source in ("resume", "fork") else memory.context(conversation=conversation)
+        if source in ("resume", "fork"):
+            return ""
+        if not os.environ.get("CLAUDE_PLUGIN_ROOT"):
+            return memory.context(conversation=conversation)
+        from memkit.claude import wiring
+
+        # A plugin cannot add to CLAUDE.md, so its hook brings the instructions, within the same limit.
+        told = wiring.plugin_instructions()
+        budget = min(self.store.config.budget, MAX_BUDGET - len(told))
+        return told + memory.context(budget=budget, conversation=conversation)
 
     def recall(self) -> str:
         from memkit.claude import offers

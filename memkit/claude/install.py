@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from memkit.claude import settings, wiring
-from memkit.errors import disk_errors
+from memkit.errors import BadInput, disk_errors, require_extra
 from memkit.store import files, markdown
 from memkit.store.root import BACKLOG, Store
 
@@ -89,8 +89,11 @@ class Setup:
             if not path.exists():
                 self.change(path, files.read_text(files.shipped(template)), "created")
 
-        for path, content in wiring.own_files(store, skills=not wiring.has_plugin(found)).items():
+        for path, content in wiring.own_files(store).items():
             old, program = files.read_exact(path), path.parent.name == "scripts"
+            if not program and wiring.has_plugin(found):
+                self.steps += [(f"{files.tilde(path)}: removed; the plugin has it", path.unlink)] * (wiring.MARK in old)
+                continue
             write = partial(files.write, path, content, mode=0o700 if program else None)
             if os.path.lexists(path) and wiring.MARK not in old:
                 if not program:
@@ -118,6 +121,27 @@ class Setup:
         return self
 
     @disk_errors()
+    def plan_desktop(self) -> None:
+        require_extra("mcp", "mcp")
+        path = wiring.desktop_settings()
+        found = settings.parse(text := files.read_exact(path), path)
+        servers, ours = settings.container(found, ("mcpServers",), dict, path), wiring.desktop_server(self.store)
+        if "memkit" in servers and not wiring.is_our_server(servers["memkit"]):
+            raise BadInput(f"{path} has another server called memkit. Rename or remove that one first.")
+        if servers.get("memkit") != ours:
+            servers["memkit"] = ours
+            self.change(path, settings.render(found, text), "added the server; restart Claude Desktop")
+
+    def _undo_desktop(self) -> None:
+        path = wiring.desktop_settings()
+        if any(self.backups.glob(f"{path.name}*")):
+            found = settings.parse(files.read_exact(path), path)
+            if wiring.is_our_server(settings.at(found, ("mcpServers", "memkit"))):
+                del found["mcpServers"]["memkit"]
+                settings.drop(found, ("mcpServers",), bool, settings.parse(self.original(path), path))
+            self.undo_json(path, found, "removed the server")
+
+    @disk_errors()
     def plan_uninstall(self) -> "Setup":
         store = self.store
         found = settings.parse(files.read_exact(self.settings), self.settings)
@@ -128,13 +152,14 @@ class Setup:
                 if value not in settings.listed(original, keys):
                     settings.drop(found, keys, [value].__contains__, original)
         self.undo_json(self.settings, found, "removed the hooks and permissions")
+        self._undo_desktop()
         text = markdown.set_block(files.read_exact(self.instructions), "instructions", "", self.instructions)
         self.undo(self.instructions, text, "removed the memory instructions", not text)
         for path, template in self.templates.items():
             text = files.read_exact(path)
             self.undo(path, text, "", text == files.read_text(files.shipped(template)))
 
-        own = wiring.own_files(store, skills=True)
+        own = wiring.own_files(store)
         for path in own:
             if wiring.MARK in files.read_exact(path):
                 self.steps.append((f"{files.tilde(path)}: removed", path.unlink))

@@ -1,5 +1,6 @@
 """What memkit puts into Claude Code's set-up."""
 
+import os
 import re
 import shlex
 import sys
@@ -7,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from memkit.claude import settings
-from memkit.store import files
+from memkit.store import files, header
 from memkit.store.projects import real
 from memkit.store.root import BACKLOG, Store
 
 LAUNCHERS = ("search", "show", "save", "backlog")
 APPROVED = (*LAUNCHERS, "recent", "timeline", "context", "bank list", "bank show")
 EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUseFailure", "Stop", "PostCompact", "SessionEnd")
+TAKEN = ("list", "status", "doctor", "help")  # Too common as names of slash commands, or the client's own.
 MARK = "Installed by `memkit init`"
 # -E and -P keep a project's own modules and PYTHONPATH from standing in for memkit's.
 PROGRAM = (sys.executable, "-EP", "-m", "memkit")
@@ -56,17 +58,18 @@ def permissions(store: Store) -> list[settings.Addition]:
     ]
 
 
-def _localised(store: Store, name: str) -> str:
-    """A shipped text with this store's launchers in it."""
-    text = files.read_text(files.shipped(name))
+def instructions(store: Store) -> str:
+    """CLAUDE.md.example with this store's launchers in it."""
+    text = files.read_text(files.shipped("CLAUDE.md.example"))
     return re.sub(r"~/\.claude/(scripts/[\w.-]+)", lambda match: files.shell_path(store.root / match[1]), text)
 
 
-def instructions(store: Store) -> str:
-    return _localised(store, "CLAUDE.md.example")
+def plugin_instructions() -> str:
+    text = files.read_text(files.shipped("CLAUDE.md.example")).replace(" They then need no approval.", "")
+    return re.sub(r"~/\.claude/scripts/(?:memory-(\w+)\.sh|memkit)", lambda m: f"memkit {m[1] or ''}".strip(), text)
 
 
-def own_files(store: Store, skills: bool) -> dict[Path, str]:
+def own_files(store: Store) -> dict[Path, str]:
     """The launchers and skills, by where they go."""
     usual = real(store.root) == real("~/.claude")
     start = "" if usual else f"export CLAUDE_CONFIG_DIR={shlex.quote(str(store.root))}\n"
@@ -77,4 +80,24 @@ def own_files(store: Store, skills: bool) -> dict[Path, str]:
     ]:
         run = f"# {MARK}, which rewrites it.\n{start}exec {shlex.join(PROGRAM)} "
         found[store.root / "scripts" / source.name] = files.read_text(source).replace("exec memkit ", run)
+    program = files.shell_path(store.root / "scripts" / "memkit")
+    for source in sorted(files.shipped("templates/plugin/skills").glob("*/SKILL.md")):
+        name = source.parent.name
+        name = f"memkit-{name}" if name in TAKEN else name
+        text = re.sub(r"(?<=[`(])memkit (?=[a-z-])", lambda _: f"{program} ", files.read_text(source))
+        text = header.update(text, {"name": name}) + f"\n<!-- {MARK}, which rewrites it. -->\n"
+        found[store.root / "skills" / name / "SKILL.md"] = text
     return found
+
+
+def desktop_settings() -> Path:
+    folder = "~/Library/Application Support" if sys.platform == "darwin" else os.environ.get("XDG_CONFIG_HOME")
+    return Path(folder or "~/.config").expanduser() / "Claude" / "claude_desktop_config.json"
+
+
+def desktop_server(store: Store) -> settings.Json:
+    return {"command": PROGRAM[0], "args": [*PROGRAM[1:], "mcp"], "env": {"CLAUDE_CONFIG_DIR": str(store.root)}}
+
+
+def is_our_server(server: Any) -> bool:
+    return settings.listed(server, ("args",))[-3:] == ["-m", "memkit", "mcp"]

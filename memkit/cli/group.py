@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from memkit.cli import output
-from memkit.errors import BadInput, MemkitError
+from memkit.errors import MemkitError
 from memkit.memory import Memory
 from memkit.store.root import MAX_TEXT
 
@@ -122,10 +122,6 @@ def read_stdin() -> str:
 def progress(items: Iterable[T], label: str) -> Iterator[T]:
     with click.progressbar(items, label=label, file=sys.stderr, show_pos=True) as bar:
         yield from bar
-
-
-def missing_extra(extra: str) -> BadInput:
-    return BadInput(f"This needs the {extra} extra. In memkit's checkout, run `scripts/install.sh --with {extra}`.")
 
 
 JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

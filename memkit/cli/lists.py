@@ -6,7 +6,6 @@ import click
 
 from memkit.cli import output
 from memkit.cli.group import JSON, OWNER, SCOPE, complete_id, memkit, options, read_stdin
-from memkit.store import markdown
 
 if TYPE_CHECKING:
     from memkit.store.items import Item
@@ -18,20 +17,11 @@ NOTE = options(click.option("--note", metavar="ID", shell_complete=complete_id, 
 BANK = options(OWNER, click.option("--repo", is_flag=True, help="The bank inside this repository."))
 
 
-def _describe(item: "Item") -> str:
-    extras = [
-        f"({item.project})" if item.project else "",
-        item.stamp and f"— {item.stamp}",
-        *(f"[{id}]" for id in item.notes),
-    ]
-    return " ".join(filter(None, (markdown.shorten(item.text, 300), *extras)))
-
-
 def _changed(item: "Item", as_json: bool) -> None:
     if as_json:
         output.say_json(item.as_dict())
     else:
-        output.say(f"{item.status.capitalize()}: {_describe(item)}")
+        output.say(f"{item.status.capitalize()}: {item.describe()}")
 
 
 @memkit.group(invoke_without_command=True, epilog="memkit backlog add 'Voice messages'\nmemkit backlog done voice")
@@ -56,7 +46,7 @@ def list_items(as_json: bool, **scope: Any) -> None:
     for status in dict.fromkeys(item.status for item in items):
         group = [item for item in items if item.status == status]
         shown = group[:SHOWN_DONE] if status == "done" else group
-        lines += [f"{status.capitalize()}:", *(f"  {'  ' * (i.shape == 'child')}- {_describe(i)}" for i in shown)]
+        lines += [f"{status.capitalize()}:", *(f"  {'  ' * (i.shape == 'child')}- {i.describe()}" for i in shown)]
         lines += [f"  ({len(group) - len(shown)} more: add --json)"] * (shown != group)
     output.say("\n".join(lines), "Add --json for all.")
     if not items:
@@ -140,9 +130,7 @@ def bank() -> None:
 def list_banks(as_json: bool, **which: Any) -> None:
     """List the banks. A star marks the one in use."""
     banks = output.memory().banks
-    chosen = banks.choose(**which)
-    found = [chosen] if any(which.values()) else {b.folder: b for b in (chosen, *banks.list())}.values()
-    rows = [{**bank.as_dict(), "in_use": bank.folder == chosen.folder} for bank in found]
+    rows = banks.describe(banks.choose(**which))[: 1 if any(which.values()) else None]
     if as_json:
         return output.say_json(rows)
     for row in rows:

@@ -45,12 +45,15 @@ def _backfill(memory: Memory, ask: bool) -> None:
 @memkit.command(epilog="memkit init --dry-run")
 @click.option("--dry-run", is_flag=True, help="Only say what would change.")
 @click.option("--backfill", is_flag=True, help="Make notes of all earlier sessions, without asking.")
-def init(dry_run: bool, backfill: bool) -> None:
+@click.option("--desktop", is_flag=True, help="Also register the MCP server with Claude Desktop.")
+def init(dry_run: bool, backfill: bool, desktop: bool) -> None:
     """Create the store and wire it into Claude Code. Safe to repeat."""
     from memkit.claude.install import Setup
 
     memory = output.memory()
     setup = Setup(memory.view().store).plan_init()
+    if desktop:
+        setup.plan_desktop()
     if not dry_run:
         setup.apply()
     output.say("\n".join(what for what, _ in setup.steps if what) or "Everything is set up already.")

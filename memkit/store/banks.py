@@ -1,7 +1,7 @@
 """Memory banks: six standing documents, kept globally, for a project, or inside its repository."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -146,6 +146,12 @@ class Banks:
         for note in view.find(*(str(path) for path in texts if path.exists())) if keep else ():
             Trash(view).keep_copy(note, "replaced")
         journal.rewrite(bank.folder, {path.name: text for path, text in texts.items()}, view.store.journal(bank.folder))
+
+    def describe(self, in_use: Bank | None = None) -> Sequence[dict[str, Any]]:
+        """The bank in use, then the others, each with its repository and branch."""
+        chosen = in_use or self.choose()
+        others = [bank for bank in self.list() if bank.folder != chosen.folder]
+        return [{**bank.as_dict(), "in_use": bank is chosen} for bank in (chosen, *others)]
 
     @disk_errors()
     def list(self) -> list[Bank]:

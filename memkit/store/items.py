@@ -41,6 +41,14 @@ class Item(NamedTuple):
 
         return [unquote(link).rpartition("memory/")[2].removesuffix(".md") for link in self.links]
 
+    def describe(self) -> str:
+        extras = [
+            self.project and f"({self.project})",
+            self.stamp and f"— {self.stamp}",
+            *map("[{}]".format, self.notes),
+        ]
+        return " ".join(filter(None, (markdown.shorten(self.text, 300), *extras)))
+
     def as_dict(self) -> dict[str, Any]:
         fields = {"text": self.text, "status": self.status, "project": self.project, "notes": self.notes}
         return {**fields, "remark": self.stamp or None, "line": self.start + 1}

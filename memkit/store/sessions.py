@@ -148,6 +148,14 @@ def starts(store: Store) -> list[Start]:
     return found
 
 
+def successor(store: Store, session: str) -> str:
+    """The session that the same process runs now, which after /clear is another."""
+    known = starts(store)
+    own = next((start for start in known if start.session == session and start.process), None)
+    same = [s.session for s in known if own and (s.process, s.worktree) == (own.process, own.worktree)]
+    return same[-1] if same else session
+
+
 def count_start(store: Store, session: str, project: str, worktree: str, process: int) -> None:
     with files.locked(store.state / "starts.lock", 0.2):
         known = [start for start in starts(store) if start.session != session][-KEPT_STARTS:]
