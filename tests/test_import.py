@@ -187,10 +187,20 @@ def test_a_rerun_respects_what_became_of_each_note(source, bridge, take, root, m
     found["Deleted"].path.unlink()
     put(root / "memory/archive/other.md", found["Renamed"].text)
     found["Renamed"].path.unlink()
-    shutil.rmtree(root / "memkit/state")  # As on a second machine, which has only memory/.
+    shutil.rmtree(root / "memkit/state")
     before = snapshot(root / "memory")
     assert take("claude-mem")["already"] == 5
     assert snapshot(root / "memory") == before
+
+
+def test_a_second_machine_recognises_the_notes_alone(source, take, root, home):
+    source.observe("One")
+    source.summarise("Begin")
+    source.summarise("Go on")
+    take("claude-mem", env={"TZ": "JST-9"})
+    shutil.copytree(root / "memory", home / "second/memory", ignore=shutil.ignore_patterns(".*"))
+    report = take("claude-mem", env={"CLAUDE_CONFIG_DIR": str(home / "second"), "TZ": "PST8"})
+    assert (report["imported"], report["already"]) == (0, 2)
 
 
 def test_a_killed_import_is_finished_by_the_next(source, take, tmp_path):

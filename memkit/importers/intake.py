@@ -14,7 +14,7 @@ from memkit.store.banks import Banks
 from memkit.store.projects import Project
 from memkit.store.view import View
 
-# Each run adds a file of keys here. Being in memory/, they are synced; being new files, they never conflict.
+# Each run adds a file of keys here. They outlast the notes, so that one that was removed does not come back.
 RECEIPTS = "memory/.imported"
 
 
@@ -36,7 +36,7 @@ class Intake:
         self._owners, self._receipts = Owners(view), defaultdict[Path, set[str]](set)
         self.known, self._recorded = set[str](), set[str]()
         for shelf in (view.store.root, *view.projects.shelves):
-            # The notes' own names tell what a run that was killed had written.
+            # The notes' own names tell what another machine, or a run that was killed, has written.
             self.known.update(name[-15:-3] for name in places.Place("written", shelf / "memory").scan()[0])
             for path in (shelf / RECEIPTS).glob("*.txt"):
                 self._recorded.update(path.read_text("ascii", "replace").split())
