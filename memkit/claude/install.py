@@ -64,20 +64,6 @@ class Setup:
             text = original if original and found == settings.parse(original, path) else settings.render(found, text)
         self.undo(path, text, what, not found)
 
-    def _drop_hooks(self, found: settings.Json, keep_current: bool) -> None:
-        original = settings.parse(self.original(self.settings), self.settings)
-        for event in wiring.EVENTS:
-            groups = [
-                g
-                for g in settings.listed(found, ("hooks", event))
-                if any(map(wiring.is_our_hook, settings.listed(g, ("hooks",))))
-            ]
-            if not (keep_current and groups == [wiring.hook_group(event)]):
-                for group in groups:
-                    group["hooks"] = [hook for hook in group["hooks"] if not wiring.is_our_hook(hook)]
-                emptied = [group for group in groups if not group["hooks"]]
-                settings.drop(found, ("hooks", event), emptied.__contains__, original)
-
     @disk_errors()
     def plan_init(self) -> "Setup":
         store, text = self.store, files.read_exact(self.settings)
@@ -111,9 +97,13 @@ class Setup:
             files.read_exact(self.instructions), "instructions", wiring.instructions(store), self.instructions
         )
         self.change(self.instructions, block, "added the memory instructions")
-        self._drop_hooks(found, keep_current=True)
-        hooks = [(("hooks", event), wiring.hook_group(event)) for event in wiring.EVENTS]
-        for keys, value in (*hooks, *wiring.permissions(store)):
+        additions = wiring.permissions(store)
+        for event in wiring.EVENTS:
+            wanted, present = wiring.hook_group(event), wiring.our_hooks(found, event)
+            additions += [(("hooks", event), wanted)] * (not present)
+            for _, hook in present:  # It may name an installation that has moved.
+                hook["command"] = wanted["hooks"][0]["command"]
+        for keys, value in additions:
             if value not in (values := settings.container(found, keys, list, self.settings)):
                 values.append(value)
         if found != settings.parse(text, self.settings):
@@ -138,7 +128,7 @@ class Setup:
             found = settings.parse(files.read_exact(path), path)
             if wiring.is_our_server(settings.at(found, ("mcpServers", "memkit"))):
                 del found["mcpServers"]["memkit"]
-                settings.drop(found, ("mcpServers",), bool, settings.parse(self.original(path), path))
+                settings.drop(found, ("mcpServers",), None, settings.parse(self.original(path), path))
             self.undo_json(path, found, "removed the server")
 
     @disk_errors()
@@ -147,10 +137,13 @@ class Setup:
         found = settings.parse(files.read_exact(self.settings), self.settings)
         original = settings.parse(self.original(self.settings), self.settings)
         if wiring.hook_commands(found) or any(self.backups.glob("settings.json*")):
-            self._drop_hooks(found, keep_current=False)
+            for event in wiring.EVENTS:
+                for group, hook in wiring.our_hooks(found, event):
+                    group["hooks"].remove(hook)
+                    settings.drop(found, ("hooks", event), None if group["hooks"] else group, original)
             for keys, value in wiring.permissions(store):
                 if value not in settings.listed(original, keys):
-                    settings.drop(found, keys, [value].__contains__, original)
+                    settings.drop(found, keys, value, original)
         self.undo_json(self.settings, found, "removed the hooks and permissions")
         self._undo_desktop()
         text = markdown.set_block(files.read_exact(self.instructions), "instructions", "", self.instructions)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -60,10 +59,10 @@ def container(settings: Json, keys: tuple[str, ...], kind: type, path: Path) -> 
     return node
 
 
-def drop(settings: Json, keys: tuple[str, ...], unwanted: Callable[[Any], bool], original: Json) -> None:
-    """Remove values from a list, then whatever that leaves empty and the `original` did not have."""
-    if isinstance(values := at(settings, keys), list):
-        values[:] = [value for value in values if not unwanted(value)]
+def drop(settings: Json, keys: tuple[str, ...], unwanted: Any, original: Json) -> None:
+    """Remove a value from a list, then whatever that leaves empty and the `original` did not have."""
+    if unwanted in listed(settings, keys):
+        listed(settings, keys).remove(unwanted)
     for depth in range(len(keys), 0, -1):
         if at(settings, keys[:depth]) in ([], {}) and at(original, keys[:depth]) is None:
             del at(settings, keys[: depth - 1])[keys[depth - 1]]

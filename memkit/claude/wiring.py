@@ -21,16 +21,14 @@ MARK = "Installed by `memkit init`"
 PROGRAM = (sys.executable, "-EP", "-m", "memkit")
 
 
-def is_our_hook(hook: Any) -> bool:
-    return isinstance(hook, dict) and str(hook.get("command")).endswith(" -m memkit hook")
+def our_hooks(found: settings.Json, event: str) -> list[tuple[settings.Json, settings.Json]]:
+    """memkit's hooks for an event, each with the group that holds it."""
+    pairs = [(g, hook) for g in settings.listed(found, ("hooks", event)) for hook in settings.listed(g, ("hooks",))]
+    return [(group, hook) for group, hook in pairs if str(settings.at(hook, ("command",))).endswith(" -m memkit hook")]
 
 
 def hook_commands(found: settings.Json) -> dict[str, str]:
-    """memkit's installed command for each event."""
-    groups = [(event, group) for event in EVENTS for group in settings.listed(found, ("hooks", event))]
-    return {
-        e: hook["command"] for e, group in groups for hook in settings.listed(group, ("hooks",)) if is_our_hook(hook)
-    }
+    return {event: hook["command"] for event in EVENTS for _, hook in our_hooks(found, event)}
 
 
 def has_plugin(found: settings.Json) -> bool:

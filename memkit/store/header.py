@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 
 from memkit.store import markdown
 
 Fields = dict[str, str | list[str]]
 Value = str | bool | float | Sequence[str] | None
 MAX_HEADER, MAX_NESTING = 64_000, 200
+_NULL = ("null", "~")
 _KEY = r"[\"']?([\w-]+)[\"']? *:"
 
 
@@ -36,7 +38,7 @@ def _by_line(lines: list[str]) -> tuple[Fields, bool]:
                 parts = re.findall(r"""\s*("(?:[^"\\]|\\.)*"?|'(?:[^']|'')*'?|[^,]+)""", value[1:-1])
                 fields[key] = [_unquote(part) for part in parts]
             else:
-                fields[key] = _unquote(value)
+                fields[key] = "" if value in _NULL else _unquote(value)
                 flat = flat and (value[:1] or "x") not in "[{|>&*!"
             flat = flat and (" #" not in f" {value}" or value[-1] in "\"']")
         elif bare.startswith("- ") and key and (isinstance(items := fields[key] or [], list)):
@@ -69,15 +71,22 @@ def read(lines: list[str]) -> Fields:
     except (yaml.YAMLError, RecursionError, ValueError):
         return fields
     for key, value in loaded.items() if isinstance(loaded, dict) else ():
-        if isinstance(value, str):
+        if isinstance(value, str) and value not in _NULL:
             fields[key.lower()] = value.strip()
         elif isinstance(value, list):  # Only flat values are taken, so aliases never expand.
             fields[key.lower()] = [item for item in value[:MAX_NESTING] if isinstance(item, str)]
     return fields
 
 
+def _is_date(value: str) -> bool:
+    try:
+        return value in (str((moment := datetime.fromisoformat(value)).date()), moment.isoformat())
+    except ValueError:
+        return False
+
+
 def _quote(value: str) -> str:
-    bare = re.fullmatch(r"[^\W\d][\w./+-]*|~/[\w./+-]*|/[\w./+-]*|\d{4}-\d\d-\d\d[\w.:+-]*(?<!:)", value)
+    bare = re.fullmatch(r"[^\W\d][\w./+-]*|~/[\w./+-]*|/[\w./+-]*|\d{4}-\d\d-\d\d-[\w.-]+", value) or _is_date(value)
     if bare and value.lower() not in ("y", "n", "yes", "no", "on", "off", "true", "false", "null"):
         return value
     quoted = json.dumps(value, ensure_ascii=False)

@@ -218,7 +218,8 @@ def set_block(text: str, name: str, content: str, where: object) -> str:
             return before + block + after
         if not before:
             return after.lstrip("\r\n")
-        return re.sub(r"(\r?\n){1,2}\Z", "", before) + after
+        own = "\r\n" if text[span[1]] == "\r" else "\n"
+        return before.removesuffix(own).removesuffix(own) + after
     if not content or not text:
         return block + end if content else text
     final = next((ending for ending in ("\r\n", "\n") if text.endswith(ending)), "")

@@ -50,7 +50,7 @@ def _one(fields: header.Fields, *keys: str) -> str:
     for key in keys:
         value = fields.get(key, "")
         text = _clean(value if isinstance(value, str) else " ".join(value))
-        if text not in ("", "null", "~"):
+        if text:
             return text
     return ""
 
@@ -110,7 +110,7 @@ def read(place: Place, name: str, complain: Callable[[str], None] = lambda probl
         time = modified
 
     difficulty = re.fullmatch(r"[0-9]?\.?[0-9]+", _one(fields, "difficulty")) if trusted else None
-    named = _one(fields, "project") if fields.get("project") != "~" else "~"
+    named = _one(fields, "project")
     return Note(
         id=place.prefix + name.rpartition(".")[0],
         path=path,

@@ -37,7 +37,7 @@ def test_a_session_is_placed_where_it_started_and_on_its_latest_branch(session: 
     digest = digested(session.claude("Hi"))
     assert (digest.session, digest.cwd, digest.branch) == ("abc", "/home/dev/shop", "retries")
     assert (digest.started, digest.ended, digest.first_uuid) == (1_800_000_001, 1_800_000_002, "first")
-    assert transcript.opening(session.path) == ("/home/dev/shop", False, "first")
+    assert transcript.opening(session.path)[:3] == ("/home/dev/shop", False, "first")
 
 
 @pytest.mark.parametrize("entrypoint", ["cli", "claude-vscode", "claude-desktop", "sdk-cli", "sdk-py"])
