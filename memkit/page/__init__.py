@@ -31,8 +31,9 @@ def write(view: View, out: Path | str | None = None) -> Path:
     if not out:
         view.store.keep_out_of_git(view.store.state)
     style, script = _part("page.css"), "\n".join(_part(f"{name}.js") for name in SCRIPTS)
-    # With no "<" in the data, nothing in a note can end the element that holds it.
-    data = json.dumps(_data(view), separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(_data(view), separators=(",", ":"))
+    for sign in "'&<":  # Then nothing in a note can end the attribute that holds the data, or look like markup.
+        data = data.replace(sign, f"\\u{ord(sign):04x}")
     page = Template(_part("page.html")).substitute(
         style=style, style_hash=_hash(style), script=script, script_hash=_hash(script), data=data
     )
@@ -70,7 +71,8 @@ def _data(view: View) -> dict[str, Any]:
         room -= min(len(text or ""), MAX_NOTE)
         record = fit(id=note.id, title=note.title, date=str(note.date), kind=note.kind, project=owner(note.project))
         record |= fit(type=note.type, tags=note.tags, branch=note.branch, session=note.session, files=note.files)
-        record |= fit(successor=successor(note.id), technologies=naming.technologies(text or ""))
+        about = " ".join([note.title, *note.tags, *note.files, text or ""])
+        record |= fit(successor=successor(note.id), technologies=naming.technologies(about))
         record |= {"text": (text or "")[:MAX_NOTE], "cut": text is None or len(text) > MAX_NOTE, "pinned": note.pinned}
         records.append(record)
     if room <= 0:

@@ -49,7 +49,7 @@ function move(by) {
     return links[Math.max(links.indexOf(document.activeElement) + by, 0)]?.focus();
   }
   const onRow = document.activeElement.note;
-  const index = results.indexOf(onRow ?? reading) + (document.activeElement === $("#q") ? 0 : by);
+  const index = results.indexOf(onRow ?? currentNote()) + (document.activeElement === $("#q") ? 0 : by);
   if (!results[index]) return;
   listUpTo(index + 2);
   // On a phone, the note would cover the list.
@@ -58,19 +58,20 @@ function move(by) {
 }
 
 function read() {
-  const note = document.activeElement.note ?? reading;
+  const note = document.activeElement.note ?? currentNote();
   if (note) go({ note: note.id }, note.id === state.note);
   $("#reader").focus();
 }
 
 function leave() {
-  if (!$("#reader").contains(document.activeElement)) {
+  if ($("#reader").contains(document.activeElement)) {
+    const entry = $("#list [aria-current]");
+    if (!$("#list").offsetParent) go({ note: "" });
+    (entry ?? $("#list")).focus();
+  } else {
     document.activeElement.blur();
-    return void (location.hash = address({ view: state.view }));
+    location.hash = address({ view: state.view });
   }
-  const entry = $("#list [aria-current]");
-  if (!$("#list").offsetParent) go({ note: "" });
-  (entry ?? $("#list")).focus();
 }
 
 function switchTheme() {
@@ -79,14 +80,20 @@ function switchTheme() {
   style.colorScheme = dark ? "light" : "dark";
 }
 
+function startSearch() {
+  $("#q").focus();
+  $("#q").select();
+}
+
+const KEYS = { "/": startSearch, j: () => move(1), k: () => move(-1), t: switchTheme, "?": () => $("#help").click() };
+
 function action({ key, target }) {
   const inList = target.matches("#q, #list, .row") && !$("#timeline").hidden;
   const listKeys = inList ? { ArrowDown: () => move(1), ArrowUp: () => move(-1), Enter: read } : {};
   if (key === "Escape") return !$("#keys").matches(":popover-open") && leave;
   if (target.matches("input, select")) return listKeys[key];
   const tab = $("nav").children[key - 1];
-  const keys = { j: () => move(1), k: () => move(-1), t: switchTheme, "?": () => $("#help").click() };
-  return tab ? () => tab.click() : { ...listKeys, ...keys, "/": () => ($("#q").focus(), $("#q").select()) }[key];
+  return tab ? () => tab.click() : listKeys[key] ?? KEYS[key];
 }
 
 addEventListener("keydown", (event) => {
@@ -99,7 +106,7 @@ addEventListener("hashchange", render);
 $("#theme").onclick = switchTheme;
 $("#q").oninput = ({ target }) => go({ q: target.value, view: "", note: "" }, state.q && !state.note);
 $("#list").onscroll = ({ target }) => {
-  if (target.scrollHeight - target.scrollTop < 3 * target.clientHeight) listUpTo(listed + PAGE);
+  if (target.scrollHeight - target.scrollTop < 3 * target.clientHeight) listUpTo(listed + screenful());
 };
 for (const key of FILTERS) {
   const counts = tally(notes.flatMap((note) => note[key === "tag" ? "tags" : key] ?? []));

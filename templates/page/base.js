@@ -2,15 +2,17 @@
 "use strict";
 
 const $ = (selector) => document.querySelector(selector);
-const { today, notes: documents, items } = JSON.parse($("#data").textContent);
+const { today, notes: documents, items } = JSON.parse($("#data").dataset.json);
+$("#data").remove();
 const isBank = (note) => note.kind.endsWith("bank");
 const notes = documents.filter((note) => !isBank(note));
 const banks = documents.filter(isBank);
 const byId = new Map(documents.map((note) => [note.id, note]));
 const fileName = (path) => path.slice(path.lastIndexOf("/") + 1).replace(/\.md(#.*)?$/, "");
-const noteAt = (path) => byId.get(path) ?? documents.find((note) => `/${note.id}`.endsWith(`/${fileName(path)}`));
+const byName = new Map(documents.map((note) => [fileName(note.id), note]));
+const noteAt = (path) => byId.get(path) ?? byName.get(fileName(path));
 
-// All that is shown follows from the address (the view, the query, the filters, the note), so Back just works.
+// All that is shown follows from the address (view, query, filters and note), so Back just works.
 let state = {};
 const address = (values) => `#${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`;
 const inProject = (thing) => !state.project || thing.project === state.project;

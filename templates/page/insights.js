@@ -25,7 +25,7 @@ function calendar(counts, days) {
   const cells = dates.map((day, index) => {
     const count = counts.get(day);
     const cell = count ? filterLink("a", { day }, { title: `${longDate(day)}: ${counted(count, "note")}` }) : el("i");
-    if (count) cell.style.setProperty("--share", `${30 + 70 * Math.sqrt(count / most)}%`);
+    if (count) cell.style.setProperty("--share", `${25 + 75 * (count / most) ** 0.7}%`);
     return [index % 7 === 0 && el("small", day.slice(8) <= "07" && index < 51 * 7 && shortMonth(day)), cell];
   });
   const choices = years.map((year) => filterLink("a.chip", { view: "insights", year }, year));
@@ -49,7 +49,8 @@ function milestones(shown, [busiest, count], longest) {
   if (count > 1) events.push([busiest, "Busiest day: ", filterLink("a", { day: busiest }, counted(count, "note"))]);
   if (longest.length > 1) events.push([longest.end, `Longest streak: ${longest.length} days in a row`]);
   events.sort((a, b) => b[0].localeCompare(a[0]));
-  return panel("Milestones", events.map(([date, ...what]) => el("p.event", el("small", longDate(date)), el("span", what))));
+  const entry = ([date, ...what]) => el("p.event", el("small", longDate(date)), el("span", what));
+  return panel("Milestones", events.map(entry));
 }
 
 function insightsView() {
@@ -68,10 +69,10 @@ function insightsView() {
     "Current streak": counted(current?.length ?? 0, "day"),
   };
   return [
-    el("div.figures", Object.entries(figures).map(([name, value]) => el("div.card", el("b", value), el("small", name)))),
+    el("div.figures", Object.entries(figures).map(([name, n]) => el("div.card", el("b", n), el("small", name)))),
     calendar(new Map(perDay), days),
     el("div.cards", ranking("Tags", "tag", every("tags")), ranking("Technologies", "technology", every("technologies")),
-      ranking("Most-touched files", "file", every("files")), ranking("Projects", "project", every("project")),
-      ranking("Types", "type", every("type")), milestones(shown, perDay[0], longest)),
+      milestones(shown, perDay[0], longest), ranking("Most-touched files", "file", every("files")),
+      ranking("Projects", "project", every("project")), ranking("Types", "type", every("type"))),
   ];
 }

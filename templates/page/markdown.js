@@ -10,7 +10,7 @@ const INLINE = new RegExp([
   /~~(?<del>\S[^]{0,500}?)~~/,
   /(?<![\w*])(?<mark>[*_])(?<em>[^\s*_][^*\n]{0,300}?)(?<!\s)\k<mark>(?![\w*])/,
 ].map((part) => part.source).join("|"), "g");
-const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})/;
+const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 const HEADING = /^ {0,3}(#{1,6})\s+(.*)/;
 const RULE = /^ {0,3}([-*_=])(?: *\1){2,} *$/;
 const BULLET = /^( *)(?:[-*+]|(\d{1,9})[.)]) +/;

@@ -1,21 +1,25 @@
 // The timeline, and the note that is being read.
-const PAGE = 30;
+const TYPING_MS = 150;
 const month = dateFormat({ month: "long", year: "numeric" });
 const weekday = dateFormat({ weekday: "short" });
 const KINDS = { captured: "captured", auto: "auto memory", repo: "repository", "repo-bank": "repository" };
 let results = [];
 let listed = 0;
 let reading;
+let nextNote;
 
-const badges = (note) =>
-  [note.pinned && "pinned", note.successor && "superseded", KINDS[note.kind]].map((text) => text && el("i.badge", text));
+const screenful = () => Math.ceil(innerHeight / 50);
+const currentNote = () => byId.get(state.note) ?? results[0];
+const period = (note) => note && (isBank(note) ? "Banks" : month(note.date));
+const badges = (note) => [note.pinned && "pinned", note.successor && "superseded", KINDS[note.kind]]
+  .map((text) => text && el("i.badge", text));
 
 function row(note, previous) {
   const entry = el("a.row", { href: address({ ...state, note: note.id }), note },
     el("time", { title: longDate(note.date) }, el("b", `${+note.date.slice(8)}`), weekday(note.date)),
     el("div", el("h3", marked(note.title)), el("p", excerpt(note)),
       el("div.facts", projectLabel(note.project), note.type && el("span", note.type), badges(note))));
-  return [note.date.slice(0, 7) !== previous?.date.slice(0, 7) && el("h2", month(note.date)), entry];
+  return [period(note) !== period(previous) && el("h2", period(note)), entry];
 }
 
 // Rows are made only as they are scrolled to, so the size of the store does not matter.
@@ -26,18 +30,21 @@ function listUpTo(count) {
 }
 
 function showList() {
+  $("#list").scrollTop = 0;
   fill("#list");
   listed = 0;
   fill("#narrowed", ["day", "file", "technology"].map((key) =>
     state[key] && el("a.chip", { href: address({ ...state, [key]: "" }), title: "Remove" }, `${state[key]} ×`)));
   search((found, finished) => {
     results = found;
-    listUpTo(PAGE);
+    listUpTo(screenful());
     $("#count").textContent = counted(found.length, "note") + (finished ? "" : "…");
-    if (finished && !found.length) {
-      fill("#list", empty("No notes match", ["Try fewer words, or ", el("a", { href: "#" }, "clear the filters"), "."]));
-    }
-    showNote();
+    const advice = ["Try fewer words, or ", el("a", { href: "#" }, "clear the filters"), "."];
+    if (finished && !found.length) fill("#list", empty("No notes match", advice));
+    // Laying out a long note takes longer than searching, so it waits for a pause in the typing.
+    clearTimeout(nextNote);
+    if (document.activeElement === $("#q")) nextNote = setTimeout(showNote, TYPING_MS);
+    else showNote();
   });
 }
 
@@ -62,7 +69,7 @@ const noteBody = (note) => [
 ];
 
 function showNote() {
-  const note = byId.get(state.note) ?? results[0];
+  const note = currentNote();
   for (const entry of $("#list").children) entry.ariaCurrent = note && entry.note === note ? "true" : null;
   if (note && note === reading) return;
   reading = note;
@@ -80,4 +87,5 @@ function showNote() {
     el("aside", related(note)),
     el("p.quiet", el("code", note.id)));
   $("#reader").scrollTop = 0;
+  if (state.note) $("#list [aria-current]")?.scrollIntoView({ block: "nearest" });
 }

@@ -1,5 +1,5 @@
 // Search needs no index: it scans the notes in short slices, between which the page answers the keyboard.
-const SLICE_MS = 20;
+const SLICE_MS = 12;
 let terms = [];
 let anyTerm = null;
 let nextSlice;
@@ -23,16 +23,19 @@ const passesFilters = (note) =>
   (!state.day || note.date === state.day) &&
   (!state.file || note.files?.includes(state.file));
 
-// Notes with every term in their title, tags or files come first, then the others; each group is newest first.
+const label = (note) => (note.label ??= [note.title, note.tags, note.files, note.id].join(" "));
+
+// Notes with every term in their label come first, then the other notes, each newest first, and then the banks.
+// A miss is yielded too, as false, so that the scan can be paused anywhere.
 function* candidates() {
   const others = [];
   for (const note of terms.length ? notes.concat(banks) : notes) {
     if (!passesFilters(note)) continue;
-    const inLabel = (term) => term.test((note.label ??= [note.title, note.tags, note.files, note.id].join(" ")));
-    if (terms.every(inLabel)) yield note;
-    else yield void others.push(note);
+    const labelled = !isBank(note) && terms.every((term) => term.test(label(note)));
+    if (!labelled) others.push(note);
+    yield labelled && note;
   }
-  for (const note of others) yield terms.every((term) => term.test(note.label) || term.test(note.text)) && note;
+  for (const note of others) yield terms.every((term) => term.test(label(note)) || term.test(note.text)) && note;
 }
 
 // Calls report(found, finished) after each slice. A new search ends the one before it.
@@ -56,5 +59,5 @@ function excerpt({ text }) {
   const start = anyTerm ? Math.max(text.search(anyTerm) - 40, 0) : 0;
   const words = text.slice(start, start + 400).replace(/\[([^[\]]*)\]\([^()]*\)/g, "$1");
   const plain = words.replace(/^(#+ .*|```.*| *[-*>|] (\[.\])?)|[`*]/gm, (mark) => (anyTerm?.test(mark) ? mark : ""));
-  return marked((start ? "…" : "") + plain.slice(0, 200));
+  return marked((start ? "…" : "") + plain.slice(0, 120));
 }

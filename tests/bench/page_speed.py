@@ -52,6 +52,7 @@ def in_browser(path):
                 for letter in query:
                     page.keyboard.press(letter)
                     laps.append(page.evaluate("window.lap"))
+                    page.wait_for_timeout(len(laps) % 4 * 60)  # People type unevenly, and pauses start other work.
             page.close()
     print(f"usable after: median {statistics.median(openings):.2f} s, worst {max(openings):.2f} s")
     for name, times in zip(("keystroke answered", "search ended"), zip(*laps, strict=True), strict=True):
