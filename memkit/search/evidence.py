@@ -1,5 +1,6 @@
 """Where a query's terms occur in one note, and what that says for the note."""
 
+import re
 from bisect import bisect_left
 from itertools import islice, pairwise
 
@@ -121,7 +122,8 @@ class Evidence:
             best = densest(lines[line], width * 3 // 4)
             focus = best[0][0], best[-1][1]
         else:
-            start = min(len(text) - len(text[max(body, self.gist) :].lstrip()), len(text.rstrip()))
+            prose = re.compile(r"(?m)^[^#\r\n]").search(text, max(body, self.gist))
+            start = prose.start() if prose else 0
             line, focus = hits.line_around(text, start), (start, start)
         if width > hits.SNIPPET and line[1] - line[0] < width:
             line = line[0], len(text.rstrip())

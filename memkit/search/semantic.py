@@ -9,14 +9,12 @@ from itertools import islice
 from memkit.search import hits, index, ranking, vectors, words
 from memkit.search.evidence import Evidence
 from memkit.search.hits import Results
-from memkit.search.model import Model, Vectors, download, unit
+from memkit.search.model import Model, Vectors, unit
 from memkit.search.query import Query
 from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
 from memkit.store.notes import Note
 from memkit.store.root import Store
-
-__all__ = ["download", "embed_all", "search"]
 
 ALLOWANCE = 60  # passages that a search will stop to embed
 BY_MEANING, RESCORED = 10, 8  # notes

@@ -59,16 +59,6 @@ def recall(memory, prompt):
     return view.consult(lambda catalog: for_prompt(catalog, prompt, where=view.nearby, skip=set()))
 
 
-def embed(memory):
-    """What `memkit model download` does."""
-    from memkit.search import semantic
-
-    view = memory.view()
-    semantic.download(view.store, lambda text: None)
-    notes = view.consult(lambda catalog: catalog.select(view.everything))
-    semantic.embed_all(view.store, notes, lambda text: None)
-
-
 def offers(memory, queries, unrelated):
     """For each measure of the prompt hook, whether each prompt was handled rightly."""
     memory.search("anything")  # The hook does not wait for an index.
@@ -100,7 +90,7 @@ def measure(folder, scratch, model):
         if model:
             (root / "memkit").mkdir(exist_ok=True)
             (root / "memkit/config.toml").write_text(f"model = {json.dumps(model)}\n")
-            embed(memory)
+            memory.download_model()
             engines["semantic"] = engine(memory, "semantic")
         for label, search in engines.items():
             ranks[name][label] += [[n in q["relevant"] for n in search(q["query"])] for q in queries]

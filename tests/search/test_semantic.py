@@ -41,6 +41,7 @@ def diary(days):
 def test_finds_by_meaning_what_shares_no_word(find, memory):
     assert memory.search("vehicle engine trouble") == []
     assert find("vehicle engine trouble") == ["car"]
+    assert Memory().search("vehicle engine trouble", engine="semantic")[0].snippet.startswith("The car")
     assert find("dessert recipe") == ["cake"]
     assert find("vehicle engine trouble", tags=("other",)) == []
     assert find("xqzzy plugh") == find("?") == []
@@ -64,8 +65,7 @@ def test_a_note_not_yet_embedded_is_found_by_its_words(find, semantic, write, ro
     assert stored(root) <= semantic.ALLOWANCE
     assert "memkit model download" in remarks.pop()
 
-    view = memory.view()
-    semantic.embed_all(view.store, view.consult(lambda c: c.select(view.everything)), remarks.append)
+    memory.download_model(remarks.append)
     memory.search("walked", engine="semantic")
     assert remarks == ["Embedded 3 of 3 notes"]
 
