@@ -55,7 +55,7 @@ def sync(view: View, remote: str | None = None, *, confirm: Callable[[str, list[
         from memkit.sync.screen import Screen
 
         if not confirm or not confirm(git.shown, sorted(local.snapshot(view, Screen(view, set())).texts)):
-            raise BadInput(f"Nothing was sent, since {git.shown} is a new remote. Add --yes to agree to it.")
+            raise BadInput(f"Nothing was sent: {git.shown} is a new remote. To agree to it, add --yes.")
 
     with _alone(store):
         tip, settings = git.tip(), _settings(store)

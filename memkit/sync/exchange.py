@@ -77,12 +77,15 @@ class Exchange:
 
     def _load(self) -> tuple[Base, Blobs]:
         """The newest base that the remote knows of. With none, nothing counts as removed on either side."""
-        saved = files.read_state(self.file)
-        bases = [Base(*fields) for fields in saved.get("bases", ())] or [Base("", {}, "", [], [])]
-        for base in bases:
-            if base.push in self.pushes:
-                return base, saved.get("arriving", {})
-        return Base("".join(self.pushes[-1:]), {}, "", bases[0].withdrawn, bases[0].mine), {}
+        saved, bases = files.read_state(self.file), []
+        for fields in saved.get("bases") or ():
+            match fields:
+                case [str(), dict(), str(), list(), list()]:
+                    bases.append(Base(*fields))
+                    if bases[-1].push in self.pushes:
+                        return bases[-1], saved.get("arriving", {})
+        last = bases[0] if bases else Base("", {}, "", [], [])
+        return last._replace(push="".join(self.pushes[-1:]), notes={}, backlog=""), {}
 
     def _spare_missing(self, base: Blobs, ours: Blobs, theirs: Blobs) -> None:
         """Take notes out of the base if they look wiped rather than forgotten, so that they are fetched again."""

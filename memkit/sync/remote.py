@@ -45,13 +45,15 @@ class Remote:
         except FileNotFoundError:
             raise BadInput("`memkit sync` needs git. Install it and try again.") from None
         if done.returncode:
+            advice = "Check the address, your access and the network, then sync again."
             if arguments[0] not in ("ls-remote", "push"):  # The cache may be what is damaged.
                 self.drop()
+                advice = "Sync again, which fetches everything afresh."
             lines = self._masked(done.stderr.decode(errors="replace")).split("\n")
             said = [line.strip().removeprefix("fatal: ") for line in lines if not re.match(r"\s*$|hint:|To ", line)]
             raise StoreError(
                 f"Could not sync with {self.shown} (git {arguments[0]}: {' '.join(said[:2])[:300]}). "
-                "Nothing is lost. Check the address, your access and the network, then sync again."
+                f"Nothing is lost. {advice}"
             )
         return done.stdout
 
