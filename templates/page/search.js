@@ -23,7 +23,7 @@ const passesFilters = (note) =>
   (!state.day || note.date === state.day) &&
   (!state.file || note.files?.includes(state.file));
 
-const label = (note) => (note.label ??= [note.title, note.tags, note.files, note.id].join(" "));
+const label = (note) => (note.label ??= [note.title, note.tags, note.files, note.id].join("\n"));
 
 // Notes with every term in their label come first, then the other notes, each newest first, and then the banks.
 // A miss is yielded too, as false, so that the scan can be paused anywhere.
