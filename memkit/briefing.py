@@ -1,7 +1,6 @@
 """The briefing: what a session should know at its start, within a budget."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -74,8 +73,12 @@ def _entry(note: Note, phase: str) -> Entry:
 
 
 def _indented(body: str) -> str:
-    lines = (re.sub(r"^#{1,6} (.*)", r"\1:", line.rstrip()) for line in body.split("\n"))
-    return "\n".join(f"  {line}" for line in lines if line)
+    """A note's text below its entry, with its headings, less the empty ones, as labels."""
+    lines = markdown.split_lines(body)
+    for section in markdown.sections(lines):
+        filled = "".join(lines[section.body : section.end]).strip()
+        lines[section.start : section.body] = [f"{section.title}:" * bool(filled), ""][: section.body - section.start]
+    return "\n".join(f"  {line.rstrip()}" for line in lines if line.strip())
 
 
 class Briefing:
@@ -150,7 +153,8 @@ class Briefing:
                 lines = markdown.split_lines(body)
                 parts = {s.title: "".join(lines[s.body : s.end]) for s in markdown.sections(lines) if s.level < 3}
                 forms = _outlines(head, dict(list(parts.items())[:4]) or {"Note": body})
-                entries.append(Entry([f"{head}\n{_indented(body)}", *forms], bank.scope == "repo"))
+                if whole := _indented(body):
+                    entries.append(Entry([f"{head}\n{whole}", *forms], bank.scope == "repo"))
         return Part("Active context", 13, entries, 0)
 
     def pinned(self) -> Part:

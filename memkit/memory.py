@@ -18,6 +18,7 @@ from memkit.store.view import View
 
 # A command should load only what it uses, so the methods import their own subjects.
 if TYPE_CHECKING:
+    from memkit.importers import Report
     from memkit.search import Results
     from memkit.store.backlog import Backlog
     from memkit.store.banks import Banks
@@ -94,7 +95,7 @@ class Memory:
             return ""
         folder = sessions.load(store, self.session).folder
         if not folder and (path := sessions.transcript(store, self.session)):
-            from memkit.capture.transcript import opening
+            from memkit.store.transcript import opening
 
             folder = first.cwd if (first := opening(path)) else ""
         return folder
@@ -353,6 +354,12 @@ class Memory:
 
         keeper = Keeper(self.view().store)
         return [note for path in transcripts if (note := keeper.capture(Path(path), asked=True))]
+
+    def import_from(self, tool: str, path: Path | str | None = None, **options: Any) -> Report:
+        """Take in what claude-mem, ltm or memory-bank holds. Options: project, is_global, on_progress."""
+        from memkit import importers
+
+        return importers.import_from(self.view(), tool, path, **options)
 
     @disk_errors()
     def warm(self) -> None:

@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from memkit.capture import prose, shell, transcript
+from memkit.capture import prose, shell
 from memkit.capture.prose import code
-from memkit.capture.transcript import Record, blocks, clean, cut, mapping, string, text_of
+from memkit.store import transcript
+from memkit.store.transcript import Record, blocks, clean, cut, mapping, string, text_of
 
 VERSION = 1
 # Characters kept of each kind of passage. Past that the oldest go, except the first, which set the scene.

@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from memkit.capture import transcript
 from memkit.capture.keeper import Keeper
-from memkit.store import sessions
+from memkit.store import sessions, transcript
 from memkit.store.view import View
 
 

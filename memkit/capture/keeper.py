@@ -9,11 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.capture import transcript
 from memkit.capture.compose import Draft, compose
 from memkit.capture.digest import Digest
 from memkit.errors import NotFound
-from memkit.store import dates, files, header, markdown, naming, sessions, writing
+from memkit.store import dates, files, header, markdown, naming, sessions, transcript, writing
 from memkit.store.notes import Note
 from memkit.store.root import Store
 from memkit.store.view import View

@@ -29,8 +29,8 @@ def import_(tool: str, path: str | None, as_json: bool, **owner: Any) -> None:
 
     PATH is by default where the tool keeps them. --project and --global say where everything goes.
     """
-    view = output.memory().view()
-    report = importers.import_from(view, tool, path, on_progress=_progress, **owner)
+    memory = output.memory()
+    report = memory.import_from(tool, path, on_progress=_progress, **owner)
     if as_json:
         return output.say_json({**vars(report), "skipped": [entry._asdict() for entry in report.skipped]})
     counts = f"{report.imported:,} imported, {report.already:,} imported before, {len(report.skipped):,} skipped"
@@ -43,7 +43,9 @@ def import_(tool: str, path: str | None, as_json: bool, **owner: Any) -> None:
         output.remark(f"Skipped {', '.join(names[:3])}{f' and {len(names) - 3:,} more' * (len(names) > 3)}: {reason}")
     if report.unmatched:
         output.remark("No single project goes by these names, so their notes reach no briefing yet.")
-        output.remark(f"Give each its folder under [names] in {view.store.config_file}; no second import is needed:")
+        output.remark(
+            f"Give each its folder under [names] in {memory.root}/memkit/config.toml; no second import is needed:"
+        )
     for name, could in list(report.unmatched.items())[:SHOWN]:
         output.remark(f'  "~/path/to/{name}" = "{name}"' + f"  # {' or '.join(could)}?" * bool(could))
     if max(len(reasons), len(report.unmatched)) > SHOWN or any(len(names) > 3 for names in reasons.values()):

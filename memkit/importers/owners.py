@@ -4,10 +4,9 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from memkit.capture import transcript
 from memkit.errors import BadInput
 from memkit.importers.records import Owner
-from memkit.store import git, places
+from memkit.store import git, places, transcript
 from memkit.store.projects import Project, real
 from memkit.store.view import View
 
@@ -36,9 +35,7 @@ class Owners:
         """Every project that this machine knows of, under each of its names and folders."""
         store, projects = self._view.store, self._projects
         folders = {real(folder) for folder in store.config.names}
-        for history in store.root.glob("projects/*/"):
-            openings = (transcript.opening(path) for path in history.glob("*.jsonl") if os.access(path, os.R_OK))
-            folders.add(next((Path(first.cwd) for first in openings if first and first.cwd), Path("/")))
+        folders |= {Path(transcript.folder_of(history) or "/") for history in store.root.glob("projects/*/")}
         found = [(str(folder), projects.at(folder)) for folder in folders if os.path.isdir(folder)]
         for project in (*map(projects.exactly, projects.names()), self._view.project):
             # A bare name with no folder was left by an earlier import, and must not compete with the real project.

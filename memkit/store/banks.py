@@ -56,9 +56,9 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower().removesuffix(".md"))
 
 
-def document(name: str, others: Mapping[str, Path] | None = None) -> str:
+def document(name: str, others: Mapping[str, Path]) -> str:
     """The document meant by any spelling: active_context, "Active context", activeContext.md, active."""
-    names = list({**DOCUMENTS, **(others or {})})
+    names = list({**DOCUMENTS, **others})
     return pick(_key(name), names, _key, f"There is no bank document {{}}. They are {', '.join(DOCUMENTS)}.")
 
 
@@ -113,7 +113,7 @@ class Banks:
             bank = bank or self.choose()
             paths, texts = bank.paths(), dict[Path, str]()
             for given, change in changes.items():
-                name = document(given)
+                name = document(given, paths)
                 path = paths.get(name, bank.folder / f"{name}.md")
                 if not bank.fenced(path):
                     raise BadInput(f"{path} links to a place outside the repository. Remove the link.")

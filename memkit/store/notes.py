@@ -97,7 +97,9 @@ def read(place: Place, name: str, complain: Callable[[str], None] = lambda probl
     kind, archived, project = place.describe(name)
     trusted = not kind.startswith("repo")
     first = next((title for title, level, *_ in markdown.headings(lines[:200]) if level == 1 and title), "")
-    title = _one(fields, "title", "topic") or _clean(first) or _one(fields, "name") or stem
+    called = _one(fields, "name")  # In auto memory this is often no more than the file's name.
+    described = called if " " in called else markdown.shorten(_one(fields, "description"), 100) or called
+    title = _one(fields, "title", "topic") or _clean(first) or described or stem
 
     stated = _one(fields, "date", "created", "created_at")
     modified, updated = os.stat(path).st_mtime, dates.moment(_one(fields, "updated"))

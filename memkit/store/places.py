@@ -1,7 +1,9 @@
 """The folders in which notes lie, and what the place says about a note."""
 
+import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,6 +87,32 @@ def slug(folder: Path) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", str(folder))
 
 
+def _auto_owners(projects: Projects, everyone: list[Project]) -> dict[str, str]:
+    """The project of each folder under projects/ that has auto memory."""
+    store, history = projects.store, projects.store.root / "projects"
+    names = sorted(os.listdir(history)) if history.is_dir() else []
+    names = [name for name in names if os.path.isdir(f"{history}/{name}/memory")]
+    owners = {slug(real(entry.folder)): entry.name for entry in projects.ledger if entry.folder}
+    owners |= {slug(path): project.name for project in everyone for path in (project.folder, project.main) if path}
+    if unknown := [name for name in names if name not in owners]:
+        # Only a transcript can tell, which is too slow to ask each time. The answers hold while the config does.
+        cache, version = store.cache / "owners.json", repr((store.config.names, store.config.projects))
+        known = files.read_state(cache).get(version, {})
+        if missing := [name for name in unknown if name not in known]:
+            from memkit.store.transcript import folder_of
+
+            known |= {name: projects.at(Path(folder)).name for name in missing if (folder := folder_of(history / name))}
+            if any(name in known for name in missing):
+                with suppress(OSError):
+                    store.keep_out_of_git(store.state)
+                    files.write(cache, json.dumps({version: known}), durable=False)
+        # With no transcript left, what lies below a private folder is taken to be private.
+        apart = [(start, owner) for start, owner in owners.items() if owner in projects.hidden(None)]
+        for name in unknown:
+            owners[name] = known.get(name) or next((o for start, o in apart if name.startswith(f"{start}-")), name)
+    return {name: owners[name] for name in names}
+
+
 def visible(projects: Projects, current: Project | None) -> list[Place]:
     """Every place that can be read from within the `current` project."""
     store, hidden = projects.store, projects.hidden(current)
@@ -95,15 +123,10 @@ def visible(projects: Projects, current: Project | None) -> list[Place]:
     everyone = [*others, current] if current else others
     places += [place for project in everyone if not project.names & hidden for place in repo_places(project)]
 
-    owners = {slug(real(entry.folder)): entry.name for entry in projects.ledger if entry.folder}
-    owners |= {slug(path): p.name for p in everyone for path in (p.folder, p.main) if path}
-    owners |= {slug(real(name)): name for name in hidden if name[:1] in "~/"}
-    history = store.root / "projects"
-    for name in sorted(os.listdir(history)) if history.is_dir() else ():
-        if owners.get(name) not in hidden and os.path.isdir(f"{history}/{name}/memory"):
-            owner = owners.get(name, name)
+    for name, owner in _auto_owners(projects, everyone).items():
+        if owner not in hidden:
             label = owner.rpartition("/")[2].lstrip("-")
-            places.append(Place("auto", history / name / "memory", f"auto/{label}/", owner))
+            places.append(Place("auto", store.root / "projects" / name / "memory", f"auto/{label}/", owner))
     places += [Place("folder", real(folder), f"{real(folder).name}/") for folder in store.config.folders]
 
     # A project at the home folder has the store itself as its .claude/memory.

@@ -1,6 +1,7 @@
 """Read Claude Code's transcript files, whose format is undocumented: trust no field to have any shape."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -115,6 +116,12 @@ def opening(path: Path) -> Opening | None:
             if not record.get("isSidechain"):
                 return Opening(cwd.replace("\0", ""), is_scripted(record), uuid, session, seconds(time))
     return None
+
+
+def folder_of(history: Path) -> str:
+    """Where the sessions in one of Claude Code's projects/ folders began. Its name cannot be read backwards."""
+    openings = (opening(path) for path in sorted(history.glob("*.jsonl")) if os.access(path, os.R_OK))
+    return next((first.cwd for first in openings if first and first.cwd), "")
 
 
 def uuids(path: Path) -> set[str]:
