@@ -53,7 +53,7 @@ def test_pruning_notes_and_done_items(memory, write):
 
 
 def test_each_bank_document_has_its_own_retention(memory):
-    text = f"# Doc\n## Update {ago(200)}\nancient\n## Update {ago(100)}\nold\n## Update {ago(40)}\nrecent\n## Rest\nstays\n"
+    text = f"# Doc\n## Update {ago(200)}\nancient\n## Update {ago(100)}\nold\n## Update {ago(40)}\nnew\n## Rest\n"
     memory.banks.update(dict.fromkeys(("system patterns", "tech_context", "progress.md"), text))
     memory.prune()
     counts = {name: text.count("Update") for name, text in memory.banks.read().items()}

@@ -31,7 +31,7 @@ def test_all_three_layouts_are_found_titled_and_typed(bridge):
     assert {id: (note.title, note.type) for id, note in found.items()} == {
         "auto/bridge/plain": ("Phase three", None),
         "auto/bridge/flat": ("Lint traps", "feedback"),
-        "auto/bridge/nested": ("writing-style", "project"),
+        "auto/bridge/nested": ("Openings", "project"),
     }
     assert {(note.kind, note.project) for note in found.values()} == {("auto", "acme/bridge")}
     assert str(found["auto/bridge/nested"].date)[:7] == "2026-07"

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from capture.transcripts import Transcript
 
 from memkit import BadInput, Memory, NotFound
 from memkit.store.places import slug
@@ -116,10 +117,19 @@ def test_private_off_and_on_again(repo, memory, root, write, git):
     assert len(memory.search("zebra")) == 3 and (root / "BACKLOG.md").read_text() == before
 
 
-def test_below_a_private_folder_is_private(memory, home):
+def test_below_a_private_folder_is_private(memory, home, write):
     memory.project("private")
     (home / "work/sub").mkdir()
     assert ".private" in str(Memory(cwd=home / "work/sub").save("Deep").path)
+    write(f"projects/{slug(home / 'work/sub')}/memory/MEMORY.md", "zebra")
+    assert memory.search("zebra") and not Memory(cwd=home).search("zebra")
+
+
+def test_auto_memory_is_placed_by_its_transcripts(memory, repo, root, write):
+    folder = repo("bridge", BRIDGE)
+    write(f"projects/{slug(folder)}/memory/MEMORY.md", "zebra")
+    Transcript(root / f"projects/{slug(folder)}/one.jsonl", cwd=folder).work()
+    assert [memory.search("zebra")[0].project for _ in range(2)] == ["acme/bridge"] * 2
 
 
 def test_the_mode_keeps_the_configs_comments(memory, write):

@@ -53,9 +53,7 @@ def backfill(sources, copies):
         for name in ("memory", "memkit"):
             shutil.rmtree(root / name)
         peak = megabytes([MEMKIT, "capture", "--all"])
-        print(
-            f"Backfill of {len(sources) * copies} transcripts, {size:.0f} MB: {ours:,.0f} ms in {peak:.0f} MB of memory;"
-        )
+        print(f"Backfill of {len(sources) * copies} transcripts, {size:.0f} MB: {ours:,.0f} ms, {peak:.0f} MB peak;")
         print(f"json.loads alone {bare:,.0f} ms ({ours / bare:.1f} times); a rerun {again:,.0f} ms")
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from capture.transcripts import Transcript
 
-from memkit.capture import transcript
 from memkit.capture.compose import LONGEST_BODY, compose
 from memkit.capture.digest import Digest
+from memkit.store import transcript
 
 TOKEN = "ghp" + "_" + "aB3dE5gH7" * 4
 
