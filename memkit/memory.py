@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from memkit.store.catalog import Catalog
     from memkit.store.rules import Rules
     from memkit.store.trash import Trash
+    from memkit.sync import Synced
 
 Texts = Iterable[str] | str
 
@@ -121,8 +122,9 @@ class Memory:
     @property
     def trash(self) -> Trash:
         from memkit.store.trash import Trash
+        from memkit.sync import purge
 
-        return Trash(self.view())
+        return Trash(self.view(), before_emptying=purge)
 
     @disk_errors()
     def save(
@@ -360,6 +362,12 @@ class Memory:
         from memkit import importers
 
         return importers.import_from(self.view(), tool, path, **options)
+
+    def sync(self, remote: str | None = None, *, confirm: Callable[[str, list[str]], bool] | None = None) -> Synced:
+        """Exchange notes and backlog through git. A new remote needs `confirm(address, paths)` to agree."""
+        from memkit.sync import sync
+
+        return sync(self.view(), remote, confirm=confirm)
 
     @disk_errors()
     def warm(self) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import sqlite3
 import subprocess
@@ -13,7 +12,7 @@ from typing import NamedTuple
 from memkit.claude import log, settings, wiring
 from memkit.claude.install import Setup
 from memkit.errors import MemkitError, disk_errors
-from memkit.store import files, sessions
+from memkit.store import files, markdown, sessions
 from memkit.store.catalog import Catalog
 from memkit.store.root import BACKLOG
 from memkit.store.view import View
@@ -133,10 +132,15 @@ def _cache(view: View, fix: bool) -> Iterator[tuple[str, str]]:
             yield "problem", f"{path} is damaged. {FIX}"
 
 
+def _conflicted(text: str) -> bool:
+    lines = markdown.prose(markdown.split_lines(text)) if "<<<<<<< " in text else ()
+    return any(line.startswith("<<<<<<< ") for _, line in lines)
+
+
 def _notes(view: View, fix: bool) -> Iterator[tuple[str, str]]:
     def look(catalog: Catalog) -> list[str]:
         paths = [view.store.root / BACKLOG, *(note.path for note in catalog.select(view.everything))]
-        marked = [path for path in paths if re.search(r"(?m)^(?:<{7}|>{7}) ", files.read_exact(path))]
+        marked = [path for path in paths if _conflicted(files.read_exact(path))]
         return catalog.problems() + [f"{path} has merge conflict markers. Edit them out." for path in marked]
 
     yield from (("problem", problem) for problem in view.consult(look))

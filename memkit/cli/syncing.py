@@ -6,7 +6,6 @@ import click
 
 from memkit.cli import output
 from memkit.cli.group import JSON, memkit
-from memkit.sync import sync as sync_store
 
 LISTED = 40
 
@@ -25,7 +24,7 @@ def sync(remote: str | None, yes: bool, as_json: bool) -> None:
         output.remark("Whoever can read that repository can read these. Private projects are left out.")
         return yes or (sys.stdin.isatty() and click.confirm("Go ahead?", err=True))
 
-    done = sync_store(output.memory().view(), remote, confirm=confirm)
+    done = output.memory().sync(remote, confirm=confirm)
     counts = f"{len(done.sent):,} sent, {len(done.received):,} received, {len(done.removed):,} removed here"
     if as_json:
         output.say_json(done._asdict())

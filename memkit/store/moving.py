@@ -126,6 +126,7 @@ def set_mode(view: View, mode: str) -> int:
     sheets[1].commit()
     sheets[0].commit()
     backlog.relink(store, target, links)
+    backlog.relink(store, source, dict.fromkeys(links))  # Another project's item must not name a private note.
     for folder in (source / "memory" / "banks" / projects.folder_name(name) for name in project.names):
         if folder.is_dir() and not any(folder.iterdir()):
             folder.rmdir()

@@ -59,7 +59,7 @@ class Place(NamedTuple):
                                 stamps.append(status.st_ctime_ns + status.st_size + status.st_ino % 2**32)
                                 names.append(below + name)
                         elif entry.is_dir() and name != "node_modules":
-                            pending.append(f"{below}{name}/")
+                            pending.insert(0 if entry.is_symlink() else len(pending), f"{below}{name}/")  # Links last.
                     except OSError:  # Deleted this instant, or a loop of links.
                         continue
             finally:

@@ -44,8 +44,12 @@ def real(folder: Path | str) -> Path:
 
 
 def read_ledger(shelf: Path) -> list[Entry]:
+    return parse_ledger(files.read_exact(shelf / LEDGER))
+
+
+def parse_ledger(text: str) -> list[Entry]:
     entries = []
-    for line in files.read_exact(shelf / LEDGER).split("\n"):
+    for line in text.splitlines():
         try:
             match json.loads(line):
                 case {"name": str(name), "folder": str(folder), "commit": str(commit), "was": list(was)}:

@@ -4,6 +4,7 @@ import datetime as dt
 import json
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,8 +28,8 @@ class Discarded(NamedTuple):
 
 
 class Trash:
-    def __init__(self, view: View) -> None:
-        self._view, self._folder = view, view.store.state / "trash"
+    def __init__(self, view: View, before_emptying: Callable[[View], None] = lambda view: None) -> None:
+        self._view, self._folder, self._before_emptying = view, view.store.state / "trash", before_emptying
 
     def _label(self, note: Note, reason: str) -> Path:
         """Record what is about to arrive, and return the path for it."""
@@ -86,6 +87,7 @@ class Trash:
         from memkit.store import backlog
 
         store = self._view.store
+        self._before_emptying(self._view)
         with self._view.writing():
             entries = self._entries()
             for entry in entries:

@@ -101,7 +101,7 @@ class Exchange:
 
     def _merge_lists(self, base: str, theirs: dict[str, str], screen: Screen) -> None:
         entries = projects.read_ledger(self.store.root)
-        merged = lists.merge_ledger(entries, lists.parse_ledger(theirs.get(LEDGER, "")))
+        merged = lists.merge_ledger(entries, projects.parse_ledger(theirs.get(LEDGER, "")))
         if merged != entries:
             projects.write_ledger(self.store.root, merged)
             self.received.append(LEDGER)

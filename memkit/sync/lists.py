@@ -1,9 +1,7 @@
 """Merging the two files that every machine writes to: the backlog item by item, the ledger as a union."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from typing import NamedTuple
 
 from memkit.store import items, markdown
@@ -110,16 +108,6 @@ def merge_backlog(base: str, ours: str, theirs: str, remark: Callable[[str], Non
         return "".join(pieces)
 
     return under(None)
-
-
-def parse_ledger(text: str) -> list[Entry]:
-    entries = []
-    for line in text.split("\n"):
-        with suppress(ValueError):
-            match json.loads(line):
-                case {"name": str(name), "folder": str(folder), "commit": str(commit), "was": list(was)}:
-                    entries.append(Entry(name, folder, commit, list(map(str, was))))
-    return entries
 
 
 def merge_ledger(ours: list[Entry], theirs: list[Entry]) -> list[Entry]:

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 
 from memkit.store import header, items, markdown
 from memkit.store.places import Place
-from memkit.store.projects import LEDGER
+from memkit.store.projects import LEDGER, parse_ledger
 from memkit.store.root import BACKLOG
 from memkit.store.view import View
-from memkit.sync.lists import ended, parse_ledger
+from memkit.sync.lists import ended
 
 
 def mark(project: str) -> str:
