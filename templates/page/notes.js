@@ -3,6 +3,7 @@ const TYPING_MS = 150;
 const month = dateFormat({ month: "long", year: "numeric" });
 const weekday = dateFormat({ weekday: "short" });
 const KINDS = { captured: "captured", auto: "auto memory", repo: "repository", "repo-bank": "repository" };
+const SHORTFALL = documents.some((note) => note.cut) && "Some text did not fit here; memkit search covers it all.";
 let results = [];
 let listed = 0;
 let reading;
@@ -39,8 +40,8 @@ function showList() {
     results = found;
     listUpTo(screenful());
     $("#count").textContent = counted(found.length, "note") + (finished ? "" : "…");
-    const advice = ["Try fewer words, or ", el("a", { href: "#" }, "clear the filters"), "."];
-    if (finished && !found.length) fill("#list", empty("No notes match", advice));
+    const advice = ["Try fewer words, or ", el("a", { href: "#" }, "clear the filters"), ". "];
+    if (finished && !found.length) fill("#list", empty("No notes match", [advice, SHORTFALL]));
     // Laying out a long note takes longer than searching, so it waits for a pause in the typing.
     clearTimeout(nextNote);
     if (document.activeElement === $("#q")) nextNote = setTimeout(showNote, TYPING_MS);
