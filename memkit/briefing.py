@@ -1,6 +1,7 @@
 """The briefing: what a session should know at its start, within a budget."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -91,9 +92,9 @@ class Briefing:
         self.shown: set[str] = set()  # the ids of notes that have their place
 
     def _of_session(self, session: str) -> list[Note]:
-        return self.catalog.select(
-            self.where, "session = ? AND kind IN ('written', 'captured')", session, order="time DESC"
-        )
+        """Its notes in this project, newest first. A global note that it saved on the way is a thing apart."""
+        condition = "session = ? AND +project != '' AND kind IN ('written', 'captured')"
+        return self.catalog.select(self.where, condition, session, order="time DESC")
 
     def backlog(self) -> Part:
         try:
@@ -121,27 +122,31 @@ class Briefing:
         last = next((note for note in found if note.session not in away), found[0] if found else None)
         return [] if not last else self._of_session(last.session) if last.session else [last]
 
-    def handover(self, conversation: str | None) -> Part:
-        own = self._of_session(conversation) if conversation else []
-        notes, entries = own or self._last_session(), []
-        if notes:
-            written = [note for note in notes if note.kind == "written" and not self.successor(note.id)]
-            main = next((note for note in written if note.section("TODO")), (written or notes)[0])
-            # A capture follows every save, so it is only newer if the user has spoken since.
-            prompted = sessions.load(self.view.store, sessions.valid(main.session) or "").prompted
-            newer = notes[0] if not 0 < prompted <= main.time else main
-            todo = {"TODO": newer.section("TODO")}
-            if not todo["TODO"]:
-                todo = {"TODO" if newer is main else "TODO when this was saved": main.section("TODO")}
-            rest = _gist(_body(main), ["TODO", "Resolved", "Decisions", "Context", "Learned"])
-            entries.append(Entry(_outlines(label(main), todo | {k: v for k, v in rest.items() if k != "TODO"})))
-            self.shown.add(main.id)
+    def _story(self, notes: list[Note]) -> Entry:
+        """One session, told once: by what was written down, else by its first captured note."""
+        written = [note for note in notes if note.kind == "written" and not self.successor(note.id)]
+        main = next((note for note in written if note.section("TODO")), written[0] if written else notes[-1])
+        # A capture follows every save, so it is only newer if the user has spoken since.
+        prompted = sessions.load(self.view.store, sessions.valid(main.session) or "").prompted
+        newer = [main] if written and 0 < prompted <= main.time else notes[: notes.index(main) + 1]
+        source = next((note for note in newer if note.section("TODO")), main)
+        sections = _gist(_body(main), ["TODO", "Resolved", "Decisions", "Context", "Learned"])
+        sections.pop("TODO", None)
+        todo = {"TODO" if source is newer[0] else "TODO, from before the last turns": source.section("TODO")}
+        later = [] if written else notes[:-1][:1]
+        self.shown.update(note.id for note in (main, *later))
+        return Entry(_outlines(label(main) + "".join(f"\n  Continued in {label(n)}" for n in later), todo | sections))
+
+    def handover(self, conversation: Sequence[str]) -> Part:
+        own = next(filter(None, map(self._of_session, conversation)), [])
+        notes = own or self._last_session()
+        entries = [self._story(notes)] if notes else []
         for session in self.running:
             found = self._of_session(session)
             self.shown.update(note.id for note in found)
-            if mine := [note for note in found if note.project]:
-                mine.sort(key=lambda note: note.kind != "written")
-                entries.append(Entry([f"Still running in another session, so leave its TODO to it: {label(mine[0])}"]))
+            if found:
+                main = min(found, key=lambda note: note.kind != "written")
+                entries.append(Entry([f"Still running in another session, so leave its TODO to it: {label(main)}"]))
         return Part("Where this conversation stands" if own else "Where the last session stopped", 32, entries, 0)
 
     def active_context(self) -> Part:
@@ -151,8 +156,12 @@ class Briefing:
             for note in self.catalog.select(self.where, "path = ?", str(path)) if path and not entries else ():
                 body, head = _body(note), label(note)
                 lines = markdown.split_lines(body)
-                parts = {s.title: "".join(lines[s.body : s.end]) for s in markdown.sections(lines) if s.level < 3}
-                forms = _outlines(head, dict(list(parts.items())[:4]) or {"Note": body})
+                found = [s for s in markdown.sections(lines) if s.level < 3]
+                parts = {s.title: text for s in found if (text := "".join(lines[s.body : s.end]).strip())}
+                # Standing sections first, then dated updates, the newest first.
+                dated = sorted((title for title in parts if re.search(r"\d{4}-\d\d", title)), reverse=True)
+                titles = [*[title for title in parts if title not in dated][: 3 if dated else 5], *dated][:5]
+                forms = _outlines(f"{head}, in short", {title: parts[title] for title in titles} or {"Note": body})
                 if whole := _indented(body):
                     entries.append(Entry([f"{head}\n{whole}", *forms], bank.scope == "repo"))
         return Part("Active context", 13, entries, 0)
@@ -165,7 +174,7 @@ class Briefing:
         return Part("Pinned", 15, entries, len(notes), "memkit recent --pinned")
 
     def others(self) -> Part:
-        standings = priority.standings(self.view, self.catalog, nearby=True)
+        standings = priority.standings(self.view, self.catalog, self.where, ())
         top = list(standings)[:100]
         notes, entries = self.catalog.by_key(top), list[Entry]()
         told = set()  # A session shows once, by its written note if it has one.
@@ -178,8 +187,9 @@ class Briefing:
                     continue
                 told.add(note.session)
             entries.append(_entry(note, priority.PHASES[len(entries)]))
+        total = self.catalog.count(self.where, "kind IN ('written', 'captured', 'repo')")
         rest = f"{launcher(self.view, 'search')} 'WORDS'"
-        return Part("Other notes", 15, entries, len(standings) - len(self.shown), rest)
+        return Part("Other notes", 15, entries, total - len(self.shown), rest)
 
 
 def _fit(part: Part, room: int, foreign_room: int) -> tuple[str, int]:
@@ -210,8 +220,8 @@ def _rooms(parts: list[Part], budget: int) -> Iterator[int]:
     return (rooms[part.title] for part in parts)
 
 
-def write(view: View, catalog: Catalog, budget: int, conversation: str | None = None) -> str:
-    """The briefing, or nothing if there is nothing to tell. `conversation` is a session to continue."""
+def write(view: View, catalog: Catalog, budget: int, conversation: Sequence[str] = ()) -> str:
+    """The briefing, or nothing if there is nothing to tell. It continues the first of `conversation` with a note."""
     source = Briefing(view, catalog)
     parts = [source.backlog(), source.handover(conversation), source.active_context(), source.pinned(), source.others()]
     parts = [part for part in parts if part.entries]

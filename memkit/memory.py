@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -44,7 +44,7 @@ class Filters(TypedDict, total=False):
 def _filter(view: View, given: Filters) -> Filter:
     if unknown := given.keys() - Filters.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    tags, since, until, file = (given.get("tags", ()), given.get("since"), given.get("until"), given.get("file"))
+    tags, since, until, file = (given.get("tags") or (), given.get("since"), given.get("until"), given.get("file"))
     if file:  # Notes name files from the top of their repository.
         file, top = os.path.normpath(os.path.expanduser(file)), view.project and view.project.folder
         file = file.removeprefix(f"{top}/").replace("../", "")
@@ -148,7 +148,7 @@ class Memory:
         replace: bool = False,
     ) -> Note:
         """Write a note, or with `to` add to one. The same session and title update one note."""
-        from memkit.store.writing import Draft
+        from memkit.store.writing import Draft, target
 
         if replace and not to:
             raise BadInput("--replace needs --to ID, the note whose sections are to be replaced.")
@@ -157,18 +157,19 @@ class Memory:
         view, day = self.view(), dates.parse(date) if date else None
         sections = {"Context": context, "Decisions": decisions, "Resolved": resolved, "Learned": learned, "TODO": todo}
         draft = Draft(view, sections, body, tags, type)
+        if to and not (draft.sections or body.strip() or tags or type or supersedes or item):
+            raise BadInput("There is nothing to add to that note. Give the text with --learned, --todo or the like.")
         with view.writing():
             view.require_on()
-            draft.supersedes = [view.find(supersedes)[0].id] if supersedes else []
+            old = target(view, to) if to else None
+            owner = view.owner_of(old.project) if old else view.owner(project, is_global)
+            if supersedes:
+                draft.retire(supersedes, owner)
             if item:
                 from memkit.store.backlog import Backlog
 
                 sheet, entry = Backlog(view).find(item)
-            note = (
-                draft.add_to(view.find(to)[0], replace)
-                if to
-                else draft.save(title, view.owner(project, is_global), day)
-            )
+            note = draft.add_to(old, replace) if old else draft.save(title, owner, day)
             if item:
                 Backlog(view).change(sheet, entry, note=note)
         return note
@@ -206,7 +207,8 @@ class Memory:
         where, condition = _filter(view, filters), "kind NOT LIKE '%bank'" + " AND pinned" * pinned
 
         def work(catalog: Catalog) -> list[Note]:
-            keys, standings = catalog.keys(where, condition), priority.standings(view, catalog)
+            keys = catalog.keys(where, condition, -1 if by_priority else max(limit, 0))
+            standings = priority.across_projects(view, catalog, None if by_priority else keys)
             if by_priority:
                 keys.sort(key=lambda key: -standings.get(key, (0.0,))[0])
             notes = catalog.by_key(keys := keys[: max(limit, 0)])
@@ -252,8 +254,10 @@ class Memory:
         return view.consult(work)
 
     @disk_errors()
-    def context(self, *, budget: int | None = None, project: str | None = None, conversation: str | None = None) -> str:
-        """The briefing, in at most `budget` characters. `conversation` is a session that it is to continue."""
+    def context(
+        self, *, budget: int | None = None, project: str | None = None, conversation: Sequence[str] = ()
+    ) -> str:
+        """The briefing, in at most `budget` characters. `conversation` has the sessions to continue, if any."""
         from memkit import briefing
 
         view = self.view()
@@ -323,10 +327,10 @@ class Memory:
         """The current project. With a mode (on, private or off), set that first and move what is stored."""
         view, moved = self.view(), 0
         if mode:
-            from memkit.store import moving
+            from memkit.store import modes
 
             with view.writing():
-                moved = moving.set_mode(view, mode)
+                moved = modes.set_mode(view, mode)
             view.reload()
         name, _, folder, _, branch = view.project or [None] * 5
         return {"name": name, "mode": view.mode, "folder": folder and str(folder), "branch": branch, "moved": moved}
@@ -368,6 +372,12 @@ class Memory:
         from memkit.sync import sync
 
         return sync(self.view(), remote, confirm=confirm)
+
+    def page(self, out: Path | str | None = None) -> Path:
+        """Write the store as one self-contained HTML file."""
+        from memkit import page
+
+        return page.write(self.view(), out)
 
     @disk_errors()
     def warm(self) -> None:

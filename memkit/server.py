@@ -42,8 +42,13 @@ class Server(MCPServer):
         # Claude Desktop starts servers in a folder that means nothing.
         folder = os.environ.get("CLAUDE_PROJECT_DIR") or (git.find(Path.cwd()) and os.getcwd())
         self.folder: str | bool = folder or False
-        self.started_in_project, self.project = bool(folder), ""
+        self._first_folder, self.project = self.folder, ""
         self.conversation = str(uuid.uuid4())
+
+    @property
+    def home(self) -> dict[str, Any]:
+        """The project that the client started us in."""
+        return Memory(cwd=self._first_folder).project()
 
     def memory(self) -> Memory:
         session = os.environ.get("CLAUDE_CODE_SESSION_ID")
@@ -101,7 +106,9 @@ def _bank(memory: Memory, scope: Scope) -> Any:
 def briefing() -> object:
     """Open work, where the last session stopped, and the notes that matter most. Call this first."""
     server.conversation = str(uuid.uuid4())
-    return server.memory().context() or "Nothing is remembered here yet."
+    if text := server.memory().context():
+        return f"{text}\nIn place of those shell commands, use the tools get, search and backlog."
+    return "Nothing is remembered here yet."
 
 
 @tool(READS)
@@ -204,8 +211,11 @@ def select_project(project: str) -> object:
         raise BadInput(f"There is no folder {folder}. Give an existing one, or a name.")
     name = "" if folder or project == "global" else server.memory().view().named(project).name
     chosen = Memory(cwd=folder or False, project=name, agent=True).project()
-    if server.started_in_project and not server.memory().view().everything.admits(chosen["name"]):
-        raise BadInput(f"Memory for {project} is {chosen['mode']}, so it is not open from this project.")
+    if chosen["name"] != server.home["name"]:
+        if server.home["mode"] != "on":
+            raise BadInput(f"Memory for this project is {server.home['mode']}, so the server stays within it.")
+        if chosen["mode"] != "on" and (server.home["name"] or not folder):
+            raise BadInput(f"Memory for {project} is {chosen['mode']}. It is open only from its own folder.")
     server.folder, server.project = folder or False, name
     return chosen
 

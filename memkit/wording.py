@@ -1,6 +1,8 @@
 """How stored text is put before Claude."""
 
+import os
 import re
+from pathlib import Path
 
 from memkit.store import files, markdown
 from memkit.store.notes import Note
@@ -20,10 +22,15 @@ def quoted(text: str) -> str:
     return re.sub(r"(?i)<(?=/?\s{0,9}(?:memkit|system))", "‹", text)
 
 
+def program() -> str:
+    """How to run memkit itself. The plugin's hook says where it found it, if that was not on PATH."""
+    return files.shell_path(Path(path)) if (path := os.environ.get("MEMKIT_OFF_PATH")) else "memkit"
+
+
 def launcher(view: View, name: str) -> str:
     """A command as CLAUDE.md teaches it and `init` pre-approves it. With the plugin alone there is no launcher."""
     path = view.store.root / "scripts" / f"memory-{name}.sh"
-    return files.shell_path(path) if path.exists() else f"memkit {name}"
+    return files.shell_path(path) if path.exists() else f"{program()} {name}"
 
 
 def origin(note: Note) -> str:

@@ -101,3 +101,26 @@ def test_a_section_update_keeps_every_other_byte(memory, write, above, below):
     path = write("memory/banks/~+work/progress.md", f"{above}old\n### Detail\nolder\n{below}")
     memory.banks.update({"progress": {"focus": "new"}})
     assert path.read_bytes().decode() in (f"{above}new{end}{below}" for end in ("\n", "\r\n"))
+
+
+def test_a_replacement_touches_only_the_section_named(memory):
+    text = "## Goals\nmine\n## Decision 1: Postgres\nA\n## Decision 2: Redis\nB\n"
+    memory.banks.update({"progress": text})
+    memory.banks.update({"progress": {"Decision 3: Kafka": "C", "Overview": "D"}})
+    assert memory.banks.read()["progress"] == f"{text}\n## Decision 3: Kafka\nC\n\n## Overview\nD\n"
+
+
+def test_any_version_can_be_restored():
+    memory = Memory(session="one")
+    for version in "123":
+        note = memory.save("Plan", todo=version)
+    assert memory.save("Plan", tags="only").section("TODO") == "- 3"
+    memory.restore(memory.trash.list()[-1].when)
+    assert note.section("TODO") == "- 1"
+
+
+def test_a_destroyed_note_is_not_named_by_its_successor(memory):
+    newer = memory.save("New", supersedes=memory.save("Quokka").id)
+    memory.forget("quokka")
+    memory.trash.empty()
+    assert "quokka" not in newer.text

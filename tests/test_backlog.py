@@ -136,3 +136,8 @@ def test_rules(run, write, memory):
         memory.rules.add(f"Rule {number}")
     with pytest.raises(BadInput, match="rule remove"):
         memory.rules.add("One too many")
+
+
+def test_subtasks_follow_their_parent(memory, write):
+    write("BACKLOG.md", "- [ ] Theirs (acme/other)\n  - [ ] secret step\n- [x] Over\n  - [ ] left\n- [-] Dropped\n")
+    assert states(Memory(agent=True)) == {"Over": "done", "left": "done", "Dropped": "done"}

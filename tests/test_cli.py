@@ -89,3 +89,12 @@ def test_grep_as_the_default_writes_no_database(run, write, root):
     run("save", "Zebra")
     assert all("zebra" in run(*command).stdout for command in (["search", "Zebra"], ["recent"], ["context"]))
     assert not list(root.rglob("*.db"))
+
+
+def test_a_slip_of_the_hand_changes_nothing(run, memory):
+    memory.save("Shell habits")
+    for command in ("forget", "save"):
+        assert "Usage" in run(command, "-h").stdout
+    for slip in (["forget", "-s"], ["save", "T", "--todo", "a", "b"], ["backlog", "--project", "x", "add", "T"]):
+        run(*slip, ok=False)
+    assert len(memory.recent()) == 1 and not memory.backlog.list()

@@ -122,7 +122,7 @@ def test_below_a_private_folder_is_private(memory, home, write):
     (home / "work/sub").mkdir()
     assert ".private" in str(Memory(cwd=home / "work/sub").save("Deep").path)
     write(f"projects/{slug(home / 'work/sub')}/memory/MEMORY.md", "zebra")
-    assert memory.search("zebra") and not Memory(cwd=home).search("zebra")
+    assert Memory(cwd=home / "work/sub").search("zebra") and not Memory(cwd=home).search("zebra")
 
 
 def test_auto_memory_is_placed_by_its_transcripts(memory, repo, root, write):
@@ -196,3 +196,58 @@ def test_approved_commands_stay_inside_the_store(run, home, root, write, repo):
     run("save", "../../../x", "--project", "../../..", env=agent)
     assert {path.name for path in home.glob("*.md")} == {"outside.md", "target.md"}
     assert (home / "target.md").read_text() == "mine"
+
+
+def test_a_folders_mode_covers_the_projects_below_it(memory, repo, home, root):
+    inner = Memory(cwd=repo("work/api", BRIDGE))
+    inner.backlog.add("Zebra item", note=inner.save("Zebra").id)
+    memory.project("private")
+    outside = Memory(cwd=home)
+    assert not (outside.search("zebra") or outside.backlog.list() or list(root.glob("memory/*.md")))
+    assert "Zebra item" in inner.context()
+    with pytest.raises(BadInput, match="~/work"):
+        inner.project("on")
+    memory.project("on")
+    assert outside.search("zebra") and inner.project()["mode"] == "on"
+
+
+def test_privacy_outlasts_a_lost_setting(memory, home, root):
+    memory.project("private")
+    secret = memory.save("Zebra")
+    (root / "memkit/config.toml").unlink()
+    assert memory.search("zebra") and not Memory(cwd=home).search("zebra")
+    with pytest.raises(BadInput, match="private"):
+        memory.save("Open", is_global=True, supersedes=secret.id)
+
+
+def test_one_name_on_two_hosts(repo, git, home):
+    claude(first := repo("a", BRIDGE)).save("First")
+    git(home, "clone", first, home / "mirror")
+    git(home / "mirror", "remote", "set-url", "origin", "git@example.org:acme/bridge.git")
+    assert titles(claude(home / "mirror")) == ["First"]
+    stranger = claude(repo("b", "git@example.net:acme/bridge.git"))
+    assert stranger.save("Second").project == "example.net/acme/bridge" and titles(stranger) == ["Second"]
+
+
+def test_a_repositorys_link_cannot_show_its_ignored_files(repo):
+    (notes := repo("clone") / ".claude/memory").mkdir(parents=True)
+    (notes / "../../.env").write_text("zebra")
+    (notes / "a.md").symlink_to("../../.env")
+    assert not claude(notes).search("zebra")
+
+
+def test_claude_cannot_rewrite_a_pinned_note_or_slip_into_another_projects(memory, home, root):
+    memory.pin(memory.save("Checklist").id)
+    memory.save("Auth", project="other")
+    (home / "vault").mkdir()
+    (home / "vault/linked.md").write_text("mine")
+    (root / "memory/vault").symlink_to(home / "vault")
+    for arguments in ({"to": "checklist"}, {"supersedes": "checklist"}, {"to": "auth"}, {"to": "linked"}):
+        with pytest.raises(BadInput):
+            Memory(agent=True).save("Title", todo="x", **arguments)
+
+
+def test_sharing_does_not_revive_what_it_superseded(repo):
+    memory = Memory(cwd=repo("bridge"))
+    memory.share(memory.save("Three tries", supersedes=memory.save("Five tries").id).id)
+    assert titles(memory) == ["Three tries"]

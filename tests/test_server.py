@@ -75,3 +75,17 @@ def test_wrong_arguments_are_explained_and_the_server_lives_on(memory, home, rep
         assert hints["search"].read_only_hint and not hints["save"].read_only_hint
 
     converse(conversation, CLAUDE_PROJECT_DIR=str(repo("app")))
+
+
+def test_a_private_project_cannot_be_left_or_entered_by_name(memory, home):
+    memory.project("private")
+
+    async def inside(client, call):
+        await call("select_project", True, project="global")
+
+    async def desktop(client, call):
+        await call("select_project", True, project="work")
+        assert "private" in await call("select_project", project=str(home / "work"))
+
+    converse(inside, CLAUDE_PROJECT_DIR=str(home / "work"))
+    converse(desktop)

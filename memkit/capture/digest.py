@@ -10,7 +10,7 @@ from memkit.capture.prose import code
 from memkit.store import transcript
 from memkit.store.transcript import Record, blocks, clean, cut, mapping, string, text_of
 
-VERSION = 1
+VERSION = 2
 # Characters kept of each kind of passage. Past that the oldest go, except the first, which set the scene.
 _ROOM = {
     "prompt": 12_000, "answer": 30_000, "remark": 7_000, "summary": 0, "plan": 0, "recap": 0, "choice": 2_000,
@@ -64,6 +64,9 @@ class Digest:
         self.failures: dict[str, Failure] = {}
         self.waiting: dict[str, tuple[str, str]] = {}  # tool and subject of each call that has no result yet
         self.tasks: dict[str, str] = {}
+        self.follows: dict[str, int] = {}  # for the latest prompts, the record that each follows, and the turn it ended
+        self.helpers: dict[str, int] = {}  # the size of each subagent's file when it was read
+        self.muted = False  # this turn is one of memkit's slash commands, whose answers quote other notes
 
     def to_json(self) -> str:
         """Serialise all but `inherited`, which has no bound and is needed only for the start of a fork."""
@@ -86,7 +89,8 @@ class Digest:
             }
             digest.failures = {k: Failure(*_typed(row, int, *[str] * 5)) for k, row in state["failures"].items()}
             digest.waiting = {key: _typed(row, str, str) for key, row in state["waiting"].items()}
-            _typed(digest.tasks.values(), *[str] * len(digest.tasks))
+            for values, kind in ((digest.tasks, str), (digest.follows, int), (digest.helpers, int)):
+                _typed(values.values(), *[kind] * len(values))
         except (AttributeError, KeyError, TypeError, RecursionError) as error:
             raise ValueError("malformed digest") from error
         return digest
@@ -99,10 +103,25 @@ class Digest:
                 self._take(transcript.parse(line))
         return self.offset > before
 
+    def read_helpers(self, folder: Path) -> None:
+        """Take in what subagents changed. What they found reaches the conversation through Claude's own words."""
+        for path in sorted(folder.glob("*.jsonl")):
+            if self.helpers.get(path.name) != (size := path.stat().st_size):
+                self.helpers[path.name] = size
+                helper = Digest()
+                helper.cwd = self.cwd
+                for line, _ in transcript.lines(path):
+                    if not transcript.is_bookkeeping(line):
+                        helper._take(transcript.parse(line) | {"isSidechain": False})
+                for kind in ("file", "commit", "pull", "fix"):
+                    for text in dict.fromkeys(passage.text for passage in helper.passages[kind]):
+                        if all(passage.text != text for passage in self.passages[kind]):
+                            self._keep(kind, text)
+
     def say(self, text: str) -> None:
         """Take in something Claude wrote."""
         text = clean(text, 6_000)
-        if not text or text == self.said:
+        if not text or text == self.said or self.muted:
             return
         self.end_turn()
         self.said = text
@@ -173,7 +192,8 @@ class Digest:
             if record.get("isCompactSummary"):
                 self._summary(text_of(message.get("content")))
             elif not (results or record.get("isMeta")):
-                self._prompt(text_of(message.get("content")))
+                self._rewind(parent := string(record, "parentUuid")[:100])
+                self._prompt(text_of(message.get("content")), parent)
         elif kind == "attachment" and mapping(record.get("attachment")).get("type") == "queued_command":
             self._prompt(text_of(record["attachment"].get("prompt")))
         elif kind == "system" and record.get("subtype") == "away_summary":
@@ -200,6 +220,14 @@ class Digest:
         if own and (time := transcript.seconds(string(record, "timestamp"))):
             self.started, self.ended = min(self.started or time, time), max(self.ended, time)
 
+    def _rewind(self, parent: str) -> None:
+        """A prompt that follows the same record as an earlier one replaces that turn and all after it."""
+        if (turn := self.follows.get(parent)) is not None and turn < self.turn:
+            self.said, self.turn, self.tasks = "", turn, {}
+            self.passages = {kind: [p for p in kept if p.turn <= turn] for kind, kept in self.passages.items()}
+            self.failures = {name: failure for name, failure in self.failures.items() if failure.turn <= turn}
+            self.work = max((p.work for kept in self.passages.values() for p in kept), default=0)
+
     def _summary(self, text: str) -> None:
         """Keep a compaction summary without its preamble, its code and the client's closing advice."""
         text = clean(text)
@@ -208,7 +236,7 @@ class Digest:
         text = re.split(r"(?m)^(?:If you need specific|(?:Please c|C)ontinue the conversation|</summary>)", text)[0]
         self._keep("summary", cut(re.sub(r"(?s)```.*?(?:```|\Z)", "", text), 12_000))
 
-    def _prompt(self, text: str) -> None:
+    def _prompt(self, text: str, parent: str = "") -> None:
         if text.startswith("[Request interrupted"):
             self._settle(final=False)
             return
@@ -226,7 +254,11 @@ class Digest:
             fields = dict(re.findall(r"<command-(name|args)>([^<]*)", text))
             name, words = fields.get("name", ""), fields.get("args", "")
             is_request = text.startswith("<command-message>") or len(words.split()) > 3
-            text = f"{name} {words}" if is_request and not name.startswith(("/memkit", "/compact")) else ""
+            if name.startswith("/memkit") or name in ("/remember", "/recall", "/forget", "/backlog"):
+                self.end_turn()
+                self.muted = True
+                return
+            text = f"{name} {words}" if is_request and not name.startswith("/compact") else ""
         text = clean(text, 6_000)
         if not text:
             return
@@ -234,7 +266,10 @@ class Digest:
             question = re.split(r"[.!] |\n", self.said[-160:])[-1]
             text += f' (to "{question}")'
         self.end_turn()
-        self.turn += 1
+        if parent:
+            recent = [(uuid, turn) for uuid, turn in self.follows.items() if turn < self.turn][-50:]
+            self.follows = dict([*recent, (parent, self.turn)])
+        self.turn, self.muted = self.turn + 1, False
         if text.startswith("Implement the following plan:"):
             self._keep("plan", text.partition(":")[2].partition("If you need specific details")[0])
         else:

@@ -18,14 +18,15 @@ def latest(view: View) -> list[Path]:
 
 def waiting(keeper: Keeper) -> dict[str, list[Path]]:
     """By project, the transcripts with something new in them, oldest first."""
-    store, found = keeper.store, dict[str, list[Path]]()
-    paths = [(path.stat(), path) for path in store.root.glob("projects/*/*.jsonl") if path.is_file()]
-    for status, path in sorted(paths, key=lambda entry: entry[0].st_mtime):
-        read = sessions.progress(store, path.stem).offset
-        if status.st_size > read and not sessions.is_off(store, path.stem) and os.access(path, os.R_OK):
-            first = transcript.opening(path)
-            if first and (not first.scripted or read or os.environ.get("MEMKIT") == "on"):
-                view = keeper.view(first.cwd)
-                if view.mode != "off":
-                    found.setdefault(view.project.name if view.project else "no project", []).append(path)
+    store, waiting = keeper.store, []
+    for path in store.root.glob("projects/*/*.jsonl"):
+        if path.is_file() and os.access(path, os.R_OK) and not sessions.is_off(store, path.stem):
+            status, read = path.stat(), sessions.progress(store, path.stem).offset
+            first = transcript.opening(path) if status.st_size > read else None
+            if first and (not first.scripted or read or sessions.switch() == "on"):
+                waiting.append((first.time, status.st_mtime, path, keeper.view(first.cwd)))
+    found: dict[str, list[Path]] = {}
+    for *_, path, view in sorted(waiting):  # A parent comes before its fork, and keeps what they share.
+        if view.mode != "off":
+            found.setdefault(view.project.name if view.project else "no project", []).append(path)
     return found

@@ -64,12 +64,14 @@ class Keeper:
             path.stem if re.fullmatch(r"[\da-f-]{36}", path.stem) else first.session or path.stem
         )
         if not session or sessions.is_off(self.store, session):
+            if asked:
+                self.store.remark(f"{path.name} is not captured: it was forgotten, or ran with memory off.")
             return None
         record = sessions.load(self.store, session)
         view = self.view(record.folder or first.cwd)
         if record.project and not os.path.isdir(record.folder):  # A worktree that has been removed.
             view = View(self.store, None, record.project, None, False)
-        wanted = asked or os.environ.get("MEMKIT") == "on" or sessions.file(self.store, session, "capture").exists()
+        wanted = asked or sessions.switch() == "on" or sessions.file(self.store, session, "capture").exists()
         if view.mode == "off" or (first.scripted and not wanted):
             return None
         self.store.keep_out_of_git(self.store.state)
@@ -78,8 +80,7 @@ class Keeper:
 
     def _step(self, job: "Job", answer: str, rewrite: Callable[[Digest, Draft], Draft] | None) -> Note | None:
         progress, size = sessions.progress(self.store, job.session), job.path.stat().st_size
-        due = rewrite and progress.rewritten < size
-        if size < progress.offset or (size == progress.offset and not answer and not due):
+        if size < progress.offset or (size == progress.offset and not answer and not rewrite):
             return None  # A transcript that shrank would make a thinner note.
         if not progress.offset:
             progress = progress._replace(parents=" ".join(self._parents(job)), note=job.earlier_note())
@@ -93,8 +94,11 @@ class Keeper:
 
         digest, answer = job.read(progress, answer)
         draft = compose(digest, answer, always=progress.start > 0)
-        if draft and rewrite and due:
-            draft, progress = rewrite(digest, draft), progress._replace(rewritten=size)
+        plain = zlib.crc32(draft.body.encode()) if draft else 0
+        if progress.note and plain == progress.rewritten:
+            draft = None  # The summariser has had just this, and its version stays.
+        elif draft and rewrite:
+            draft, progress = rewrite(digest, draft), progress._replace(rewritten=plain)
         note = None
         with job.view.writing():
             if sessions.is_off(self.store, job.session) or job.view.mode == "off":
@@ -169,6 +173,11 @@ class Job(NamedTuple):
             )
             digest.inherited = frozenset().union(*(transcript.uuids(path) for path in parents if path.exists()))
         digest.read(self.path)
+        helpers = self.path.with_suffix("") / "subagents"
+        if progress.start and not state:  # What they did before is in the earlier note, or was not to be kept.
+            since = [path for path in helpers.glob("*.jsonl") if path.stat().st_mtime < digest.started]
+            digest.helpers = {path.name: path.stat().st_size for path in since}
+        digest.read_helpers(helpers)
         pending = str(state.get("answer", "")) if state.get("turn") == digest.turn else ""
         return digest, transcript.clean(answer, 6000) or pending
 

@@ -8,7 +8,8 @@ from memkit.capture import prose, shell
 from memkit.capture.digest import Digest, Passage
 from memkit.capture.prose import code
 
-# Work put off stays open until something says it is done; a next step only until more work follows.
+# Work put off stays open until something says it is done; a next step only until more work follows,
+# or for a few turns if it is in the latest list of them.
 _PUT_OFF = (
     r"\btodo:|^todos?\b|^follow-ups?\b|(?:a|for) follow-up|future (?:work|consid|improv)|out of scope"
     r"|^deferred|left (?:for later|to do|undone)|known (?:issue|limitation)|not yet (?:been )?\w+ed"
@@ -22,6 +23,7 @@ _NEXT = (
     r"|n't .{0,40}\byet\b|\b(?:i|we) (?:could|did|have)(?:n't| not) (?:run|test|verify)"
     r"|^(?:please|try) (?:test|verif|run|re)|ready for (?:\w+ )?(?:review|approval)|still waiting"
 )
+_EARLIER = "Listed before the last changes"
 _CLOSED = r"COMPLETED|DONE|(?i:^(?:none|nothing|no|there (?:are|is) no)\b|\((?:done|completed)\)|^\[x\])"
 _CAUSE = (
     r"\bcause|\bcausing|\bbecause|(?:issue|problem|bug|reason) (?:is|was)|turns out|due to|^problem|^why\b"
@@ -76,6 +78,8 @@ def gather(digest: Digest) -> list[Point]:
         for passage in kept[kind]:
             closing = kind == "answer" and passage in reports
             found += _statements(kind, passage, weight + 3 * closing, digest)
+    newest = max((point.turn for point in found if point.section == "TODO"), default=0)
+    found = [point for point in found if point.lead != _EARLIER or point.turn == newest]
     found += _outcomes(digest)
     done = [point for point in found if point.section in ("Resolved", "Commits")]
     return [point for point in found if point.section != "TODO" or not _is_done(point, done)]
@@ -120,7 +124,8 @@ def _statements(kind: str, passage: Passage, weight: float, digest: Digest) -> I
             elif kind in ("answer", "recap") and re.search(f"(?m){_PUT_OFF}", f"{above}\n{lower}"):
                 section = "TODO"
             elif kind in ("answer", "recap") and re.search(f"(?m){_NEXT}", f"{above}\n{lower}"):
-                section = "TODO" if fresh else ""
+                section = "TODO" if fresh or (listed and kind == "answer" and 0 < digest.turn - turn < 4) else ""
+                lead = _EARLIER if section and not fresh else lead
             elif part.endswith("?") and not listed:
                 section = "TODO" if kind == "answer" and turn == digest.turn and fresh else ""
             elif re.search(f"(?m){_CAUSE}", f"{above}\n{lower}"):
@@ -144,7 +149,9 @@ def _statements(kind: str, passage: Passage, weight: float, digest: Digest) -> I
 
 
 def _is_idle(sentence: str) -> bool:
-    """An announcement is kept only for the reason that it gives."""
+    """A courtesy is never kept, and an announcement only for the reason that it gives."""
+    if re.match(r"(?i)(?:you(?:'re| are) welcome|no problem|glad (?:to|i|it)|happy to help)\b.{0,30}$", sentence):
+        return True
     return prose.is_narration(sentence) and ("need to" in sentence or not re.search(" since | because ", sentence))
 
 

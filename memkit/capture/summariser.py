@@ -34,7 +34,9 @@ def summarise(store: Store, digest: Digest, draft: Draft) -> Draft:
     except (OSError, ValueError, subprocess.SubprocessError) as error:
         log.record(store, f"The summariser failed, so the plain note stays: {error}")
         return draft
-    for name in markdown.SECTIONS:  # What it left out is kept, so the note never gets thinner.
+    for name, *_ in markdown.sections(
+        markdown.split_lines(draft.body)
+    ):  # What it left out is kept, so the note never gets thinner.
         if not markdown.section_text(summary, name):
             summary = markdown.edit_section(
                 summary + "\n", name, markdown.section_text(draft.body, name), replace=False

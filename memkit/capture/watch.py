@@ -1,6 +1,5 @@
 """`memkit watch`: capture, a warm cache and a briefing file, for those who cannot use hooks."""
 
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from memkit.capture.keeper import Keeper
 from memkit.claude import log
 from memkit.errors import MemkitError, disk_errors
 from memkit.memory import Memory
-from memkit.store import files, markdown, places
+from memkit.store import files, markdown, places, sessions
 
 QUIET_SECONDS, RESCAN_SECONDS = 0.3, 60
 
@@ -77,7 +76,7 @@ def watch(memory: Memory, context: Path | None, tell: Callable[[str], None]) -> 
             try:
                 with disk_errors():
                     keeper = Keeper(memory.view().store)
-                    for path, size in _sizes(memory).items() if os.environ.get("MEMKIT") != "off" else ():
+                    for path, size in _sizes(memory).items() if sessions.switch() != "off" else ():
                         if sizes.get(path) != size:
                             sizes[path] = size
                             if note := keeper.capture(path):

@@ -37,10 +37,16 @@ def _config(view: View, fix: bool) -> Iterator[tuple[str, str]]:
         for f in view.store.config.folders
         if not os.path.isdir(os.path.expanduser(f))
     )
+    used = {name.lower() for project in (*view.projects.known(), view.project) if project for name in project.names}
+    for name in view.store.config.projects:
+        if name[0] in "~/" and not os.path.isdir(os.path.expanduser(name)):
+            yield "note", f"{name}, which is private or off, is gone. If it moved, give it that name under [names]."
+        elif name[0] not in "~/" and name.lower() not in used:
+            yield "problem", f"No project is called {name}, as under [projects]. Use `memkit project` in its folder."
     found = _settings(view)
     if found.get("disableAllHooks") or found.get("cleanupPeriodDays") == 0:
         yield ("problem", "No hook runs while settings.json has disableAllHooks, or cleanupPeriodDays of 0. Remove it.")
-    if os.environ.get("MEMKIT") == "off":
+    if sessions.switch() == "off":
         yield "note", "MEMKIT=off is set in this shell, which silences every hook."
     yield ("note", f"Transcripts last {found.get('cleanupPeriodDays', 30)} days; `memkit capture --all` takes them in.")
 
@@ -48,8 +54,11 @@ def _config(view: View, fix: bool) -> Iterator[tuple[str, str]]:
 def _wiring(view: View, fix: bool) -> Iterator[tuple[str, str]]:
     setup = Setup(view.store).plan_init()
     missing = [what.partition(": ")[0] for what, _ in setup.steps if what]
-    if wiring.has_plugin(found := _settings(view)) and not wiring.hook_commands(found):
-        yield "note", "The plugin gives the hooks. `memkit init` would add the instructions and permissions."
+    wired = wiring.hook_commands(found := _settings(view)) or any(setup.backups.glob("settings.json*"))
+    if not wired and wiring.has_plugin_here(view, found):
+        yield "note", "The plugin gives the hooks. `memkit init` would wire every project, with permissions."
+    elif not wired:
+        yield "problem", "memkit is not wired into Claude Code. Run `memkit init`."
     elif missing and fix:
         setup.apply()
         yield "note", f"Repaired {', '.join(missing)}."
@@ -59,7 +68,7 @@ def _wiring(view: View, fix: bool) -> Iterator[tuple[str, str]]:
 
 def _hooks(view: View, fix: bool) -> Iterator[tuple[str, str]]:
     """Run each as a scripted session would, which is neither captured nor counted."""
-    store, session = view.store, "memkit-doctor"
+    store, session = view.store, sessions.PROBE
     environment = {
         **os.environ,
         "CLAUDE_CODE_ENTRYPOINT": "sdk-cli",
@@ -92,11 +101,15 @@ def _hooks(view: View, fix: bool) -> Iterator[tuple[str, str]]:
             error = "no answer in 20 seconds"
         if error := error or "".join(line for line in log.lines(store) if line not in before):
             yield "problem", f"The {event} hook failed: {error}"
-    for ending in ("json", "off"):
+    for ending in ("json", "off", "capture"):
         sessions.file(store, session, ending).unlink(missing_ok=True)
 
 
 def _path(view: View, fix: bool) -> Iterator[tuple[str, str]]:
+    command = view.store.config.summariser
+    for program in (command.split() if isinstance(command, str) else command)[:1]:
+        if not shutil.which(os.path.expanduser(program.strip("'\""))):
+            yield "problem", f"The summariser {program} is not on PATH. Give its full path in the config."
     if not shutil.which("memkit"):
         yield (
             "note",

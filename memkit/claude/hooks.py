@@ -17,6 +17,7 @@ from memkit.store.root import Store, default_root
 
 if TYPE_CHECKING:
     from memkit.memory import Memory
+    from memkit.store.view import View
 
 AT_ONCE = 2_000_000  # Unread bytes of a transcript that a starting session waits for.
 
@@ -37,9 +38,8 @@ class Hook:
         self.record = sessions.load(store, session)
         if not self.record.folder:
             self.record = self.record._replace(folder=os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd"))
-        self.counts = os.environ.get("MEMKIT") == "on" or not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith(
-            "sdk"
-        )
+        scripted = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+        self.counts = sessions.switch() == "on" or not scripted
         self.later: list[Callable[[], object]] = []
 
     def text(self, key: str) -> str:
@@ -51,40 +51,53 @@ class Hook:
         return Memory(self.store.root, cwd=self.record.folder or True, session=self.session, agent=True)
 
     def remember(self, alive: bool = True, **changes: Any) -> None:
-        process = os.environ.get("CLAUDE_PID", "")
-        transcript = self.text("transcript_path") or self.record.transcript
-        self.record = self.record._replace(
-            transcript=transcript, process=int(process) if alive and process.isdigit() else 0, **changes
-        )
+        self.record = self.record._replace(transcript=self.text("transcript_path") or self.record.transcript, **changes)
+        if self.counts:  # A script that continues a session does not take it over.
+            process = int(number) if alive and (number := os.environ.get("CLAUDE_PID", "")).isdecimal() else 0
+            self.record = self.record._replace(process=process, born=sessions.birth(process))
         with suppress(OSError):  # A store that cannot be written can still brief.
             sessions.save(self.store, self.session, self.record)
-            sessions.set_unfinished(self.store, self.session, self.counts)
+            if self.counts:
+                sessions.set_unfinished(self.store, self.session, True)
 
-    def start(self) -> str:
-        memory, source = self.memory(), self.text("source")
-        view = memory.view()
-        if view.mode == "off" or not view.project:
-            sessions.set_off(self.store, self.session)
-            return ""
-        name, worktree = view.project.name, str(view.project.folder)
-        self.remember(project=name, offered="" if source == "compact" else self.record.offered)
-        earlier = [s for s in sessions.starts(self.store) if s.session != self.session]
-        cleared = [s.session for s in earlier if (s.process, s.worktree) == (self.record.process, worktree)]
-        conversation = self.session if source == "compact" else cleared[-1] if source == "clear" and cleared else None
-        if self.counts and source != "compact":
-            with suppress(OSError):
-                sessions.count_start(self.store, self.session, name, worktree, self.record.process)
+    def is_on(self, view: "View") -> bool:
+        if view.mode == "off":
+            sessions.pause(self.store, self.session)
+        else:
+            sessions.resume(self.store, self.session, self.text("transcript_path"))
+        return view.mode != "off"
 
-        running = sessions.running(self.store)
-        stopped = [id for id in sessions.unfinished(self.store) if id not in running and id != self.session]
-        ours = [s.session for s in earlier if s.session in stopped and s.project == name][-1:]
-        for session in [conversation] if conversation else ours:
+    def recover(self, first: list[str]) -> None:
+        """Capture the sessions that stopped unfinished: the `first` at once, as the briefing needs it."""
+        for session in first:
             if sessions.unread(self.store, session) < AT_ONCE:
                 try:
                     _capture(self.store, session, wait=1)
                 except (MemkitError, OSError) as error:
                     _failed(self.store, "Capture", error)
-        self.later += [partial(_finish, self.store, id) for id in stopped]
+        self.later += [partial(_finish, self.store, session) for session in self.stopped()]
+
+    def stopped(self) -> set[str]:
+        return {*sessions.unfinished(self.store)} - {*sessions.running(self.store), self.session}
+
+    def start(self) -> str:
+        memory, source = self.memory(), self.text("source")
+        view = memory.view()
+        if not self.is_on(view) or not view.project:
+            return ""
+        name, worktree = view.project.name, str(view.project.folder)
+        self.remember(project=name, offered="" if source == "compact" else self.record.offered)
+        earlier = [s for s in reversed(sessions.starts(self.store)) if s.session != self.session]
+        cleared = [s.session for s in earlier if (s.process, s.worktree) == (self.record.process, worktree)]
+        conversation = {"compact": [self.session], "clear": cleared[: 5 if self.record.process else 1]}.get(source, [])
+        if self.counts and source != "compact":
+            with suppress(OSError):
+                sessions.count_start(self.store, self.session, name, worktree, self.record.process)
+        if self.session != sessions.PROBE:
+            stopped = self.stopped()
+            self.recover(
+                (conversation or [s.session for s in earlier if s.session in stopped and s.project == name])[:1]
+            )
         if source in ("resume", "fork"):
             return ""
         if not os.environ.get("CLAUDE_PLUGIN_ROOT"):
@@ -103,9 +116,7 @@ class Hook:
             self.remember(prompted=time.time())
         memory = self.memory()
         view = memory.view()
-        if view.mode == "off":
-            sessions.set_off(self.store, self.session)
-        if view.mode == "off" or not view.store.config.recall or view.store.config.engine in ("grep", "spotlight"):
+        if not self.is_on(view) or not view.store.config.recall or view.store.config.engine in ("grep", "spotlight"):
             return ""
         try:
             text, marks = offers.offer(view, self.payload, self.record.offered.split())
@@ -167,11 +178,9 @@ def _capture(store: Store, session: str, **options: Any) -> None:
 
 
 def _finish(store: Store, session: str) -> None:
-    """The last capture of a session that ended or crashed."""
-    try:
-        _capture(store, session)
-    finally:
-        sessions.set_unfinished(store, session, session in sessions.running(store))
+    """The last capture of a session that ended or crashed. If it fails, the next start tries again."""
+    _capture(store, session)
+    sessions.set_unfinished(store, session, session in sessions.running(store))
     if store.config.summariser:
         from memkit.capture.summariser import summarise
 
@@ -191,12 +200,12 @@ HANDLERS = {
 def main() -> None:
     store, event, hook = Store(default_root(), lambda remark: None), "Hook", None
     output: dict[str, object] = {}
-    failure, silenced = "", os.environ.get("MEMKIT", "").lower() in ("off", "0", "false")
+    failure, silenced = "", sessions.switch() == "off"
     try:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace") or "{}")
         event, session = payload.get("hook_event_name"), sessions.valid(payload.get("session_id"))
-        if silenced and store.state.exists():
-            sessions.set_off(store, session)  # Or a later backfill would take it in.
+        if silenced:
+            sessions.pause(store, session)
         if not silenced and event in HANDLERS:
             hook = Hook(store, payload, session or "unknown")
             if text := HANDLERS[event](hook):

@@ -96,7 +96,11 @@ class Setup:
         block = markdown.set_block(
             files.read_exact(self.instructions), "instructions", wiring.instructions(store), self.instructions
         )
-        self.change(self.instructions, block, "added the memory instructions")
+        old = markdown.get_block(files.read_exact(self.instructions), "instructions", self.instructions)
+        if old and old != markdown.get_block(block, "instructions", self.instructions):  # It may have been edited.
+            kept = files.free_name(self.backups / "instructions.md")
+            self.steps.append((f"{files.tilde(kept)}: the instructions as they were", partial(files.write, kept, old)))
+        self.change(self.instructions, block, f"{'updated' if old else 'added'} the memory instructions")
         additions = wiring.permissions(store)
         for event in wiring.EVENTS:
             wanted, present = wiring.hook_group(event), wiring.our_hooks(found, event)
@@ -156,10 +160,9 @@ class Setup:
         for path in own:
             if wiring.MARK in files.read_exact(path):
                 self.steps.append((f"{files.tilde(path)}: removed", path.unlink))
-                if os.path.lexists(self.backups / path.name):
-                    self.steps.append(
-                        (f"{files.tilde(path)}: yours is back", partial(shutil.move, self.backups / path.name, path))
-                    )
+                backups = self.backups.glob(f"{path.stem}*{path.suffix}") if path.parent.name == "scripts" else ()
+                if last := max(backups, key=lambda backup: (len(backup.name), backup.name), default=None):
+                    self.steps.append((f"{files.tilde(path)}: yours is back", partial(shutil.move, last, path)))
         self.steps.append(("", partial(self._tidy, {path.parent for path in own})))
         return self
 

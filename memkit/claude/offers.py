@@ -3,7 +3,7 @@
 from typing import Any
 
 from memkit.search import Hit, recall
-from memkit.store import markdown, priority
+from memkit.store import markdown, sessions
 from memkit.store.catalog import Catalog
 from memkit.store.view import View
 from memkit.wording import FRAME, launcher, origin, quoted, size
@@ -14,8 +14,14 @@ BUDGET = 1000
 def offer(view: View, payload: dict[str, Any], offered: list[str]) -> tuple[str, list[str]]:
     """The text to inject, and the marks of the notes in it."""
 
+    agent = sessions.valid(payload.get("agent_id")) or ""  # A subagent has a context of its own.
+
     def find(catalog: Catalog) -> list[Hit]:
-        skip = frozenset(note.id for note in catalog.select(view.nearby, "session = ?", view.session))
+        own = [
+            view.session,
+            *sessions.progress(view.store, view.session or "").parents.split(),
+        ]  # With a fork's parents.
+        skip = {note.id for session in own for note in catalog.select(view.nearby, "session = ?", session)}
         match payload:
             case {"hook_event_name": "UserPromptSubmit", "prompt": str(prompt)}:
                 return recall.for_prompt(catalog, prompt, where=view.nearby, skip=skip)
@@ -23,7 +29,7 @@ def offer(view: View, payload: dict[str, Any], offered: list[str]) -> tuple[str,
                 return recall.for_error(catalog, command, error, where=view.nearby, skip=skip)
         return []
 
-    found = [hit for hit in view.consult(find, patient=False) if priority.mark(hit.id) not in offered]
+    found = [hit for hit in view.consult(find, patient=False) if agent + hit.note.mark not in offered]
     written = {hit.note.session for hit in found if hit.note.kind == "written"}
     hits = [hit for hit in found if hit.note.kind != "captured" or hit.note.session not in written - {None}]
     about = "may bear on this" if "prompt" in payload else "met this error before"
@@ -35,5 +41,5 @@ def offer(view: View, payload: dict[str, Any], offered: list[str]) -> tuple[str,
         if room > 40:
             width = room - (size(hit.snippet) - len(hit.snippet))
             lines += quoted(head + markdown.shorten(hit.snippet, max(width, room // 2))) + "\n"
-            marks.append(priority.mark(hit.id))
+            marks.append(agent + hit.note.mark)
     return (opening + lines + closing if lines else ""), marks

@@ -31,7 +31,7 @@ def status(view: View) -> dict[str, Any]:
         **view.consult(stored),
         "open_items": sum(item.status != DONE for item in Backlog(view).list()),
         "hooks": list(wiring.hook_commands(found)),
-        "plugin": wiring.has_plugin(found),
+        "plugin": wiring.has_plugin_here(view, found),
         "instructions": bool(markdown.get_block(files.read_exact(instructions), "instructions", instructions)),
         "permissions": all(value in settings.listed(found, keys) for keys, value in wiring.permissions(store)),
         "last_error": next(reversed(log.lines(store)), None),

@@ -7,10 +7,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from memkit import wording
 from memkit.claude import settings
 from memkit.store import files, header
 from memkit.store.projects import real
 from memkit.store.root import BACKLOG, Store
+from memkit.store.view import View
 
 LAUNCHERS = ("search", "show", "save", "backlog")
 APPROVED = (*LAUNCHERS, "recent", "timeline", "context", "bank list", "bank show")
@@ -34,6 +36,12 @@ def hook_commands(found: settings.Json) -> dict[str, str]:
 def has_plugin(found: settings.Json) -> bool:
     plugins = found.get("enabledPlugins")
     return isinstance(plugins, dict) and any(on and name.startswith("memkit@") for name, on in plugins.items())
+
+
+def has_plugin_here(view: View, found: settings.Json) -> bool:
+    """Whether the plugin is on for the user, or for the current repository alone."""
+    paths = (view.project.folder / ".claude").glob("settings*.json") if view.project and view.project.folder else ()
+    return any(map(has_plugin, (found, *map(files.read_state, filter(Path.is_file, paths)))))
 
 
 def hook_group(event: str) -> settings.Json:
@@ -64,7 +72,9 @@ def instructions(store: Store) -> str:
 
 def plugin_instructions() -> str:
     text = files.read_text(files.shipped("CLAUDE.md.example")).replace(" They then need no approval.", "")
-    return re.sub(r"~/\.claude/scripts/(?:memory-(\w+)\.sh|memkit)", lambda m: f"memkit {m[1] or ''}".strip(), text)
+    return re.sub(
+        r"~/\.claude/scripts/(?:memory-(\w+)\.sh|memkit)", lambda m: f"{wording.program()} {m[1] or ''}".strip(), text
+    )
 
 
 def own_files(store: Store) -> dict[Path, str]:

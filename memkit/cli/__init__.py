@@ -1,28 +1,50 @@
 """The commands' entry points."""
 
+import gc
 import os
 import sys
+from typing import Any
+
+_FLAGS = {"--json": "as_json", "-l": "paths", "--all-projects": "all_projects"}
+
+
+def _plain_search(arguments: list[str], paths: bool) -> bool:
+    """Run a search that has only the simplest options. Importing click would take as long as the search."""
+    from memkit.cli import output
+
+    options: dict[str, Any] = {"as_json": False, "paths": paths}
+    words, rest = [], iter(arguments)
+    for word in rest:
+        if word in _FLAGS:
+            options[_FLAGS[word]] = True
+        elif word == "-n" and (number := next(rest, "")[:9]).isdecimal() and int(number):
+            options["limit"] = int(number)
+        elif word.startswith("-"):
+            return False
+        else:
+            words.append(word)
+    if words:
+        output.search(words, **options)
+    return bool(words)
 
 
 def main() -> None:
-    name, arguments = "".join(sys.argv[1:2]), sys.argv[2:]
+    gc.set_threshold(100_000)  # Most runs are over before there is anything worth collecting.
+    name, status = "".join(sys.argv[1:2]), 0
     if name == "hook":
         from memkit.claude import hooks
 
         hooks.main()
-        os._exit(0)  # Everything is written; tearing the interpreter down would only take time.
+    else:
+        from memkit.cli import output
 
-    from memkit.cli import output
+        with output.one_line_errors():
+            paths = name == "memory-search" and output.piped()
+            if name not in ("search", "memory-search") or not _plain_search(sys.argv[2:], paths):
+                from memkit.cli import group
 
-    with output.one_line_errors():
-        # Importing click takes as long as searching 10,000 notes, so a search with nothing to parse skips it.
-        words = [word for word in arguments if word != "--json"]
-        if name in ("search", "memory-search") and words and not any(word.startswith("-") for word in words):
-            output.search(words, as_json=words != arguments, paths=name != "search" and output.piped())
-        else:
-            from memkit.cli import group
-
-            group.run()
+                status = group.run()
+    os._exit(status)  # Everything is written; tearing the interpreter down would only take time.
 
 
 def memory_search() -> None:

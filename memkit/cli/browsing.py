@@ -18,9 +18,7 @@ def browse(out: str | None, no_open: bool) -> None:
     """
     import webbrowser
 
-    from memkit import page
-
-    path = page.write(output.memory().view(), out)
+    path = output.memory().page(out)
     output.say(str(path))
     os.environ.pop("TERM", None)  # Or `webbrowser` may wait on a text browser, which cannot run the page.
     if not no_open and not webbrowser.open(path.as_uri()):

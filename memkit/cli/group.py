@@ -34,9 +34,11 @@ class Command(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         known = {name: p for p in self.get_params(ctx) if isinstance(p, click.Option) for name in p.opts}
-        if ctx.resilient_parsing or not any(isinstance(p, click.Argument) for p in self.params):
+        arguments = {parameter.name for parameter in self.params if isinstance(parameter, click.Argument)}
+        if ctx.resilient_parsing or not arguments & {"words", "title"}:
             return super().parse_args(ctx, args)
         options, texts, words = list[str](), list[str](), iter(args)
+        searching, since = "search" in str(self.name), 0
         for word in words:
             if word == "--":
                 return super().parse_args(ctx, [*options, "--", *texts, *words])
@@ -47,12 +49,15 @@ class Command(click.Command):
                 options += [word, *map(str, value)]
             elif word.partition("=")[0] in known or ("-n" in known and re.fullmatch(r"-n\d+", word)):
                 options.append(word)
+            elif texts and len(options) > since and not searching:
+                raise click.UsageError(f"{word[:40]!r} belongs to no option. Repeat the option, or use quotes.", ctx)
             else:
                 texts.append(word)
+                since = len(options)
         for word in texts if len(texts) > 1 else ():
-            if re.fullmatch(r"--[a-z-]+", word):
-                if "search" not in str(self.name):
-                    raise click.NoSuchOption(word, possibilities=list(known), ctx=ctx)
+            if flag := re.fullmatch(r"(--?[a-z][a-z-]*)(=.*)?", word):
+                if not searching:
+                    raise click.NoSuchOption(flag[1], possibilities=list(known), ctx=ctx)
                 output.remark(f"{word} is not an option, so it is searched for.")
         return super().parse_args(ctx, [*options, "--", *texts])
 
@@ -77,7 +82,12 @@ class Root(Group):
         return self.commands.get(cmd_name)
 
 
-@click.group(cls=Root, epilog="memkit search why did we not use webhooks", invoke_without_command=True)
+@click.group(
+    cls=Root,
+    epilog="memkit search why did we not use webhooks",
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="claude-memkit", prog_name="memkit")
 @click.pass_context
 def memkit(ctx: click.Context) -> None:
@@ -86,15 +96,16 @@ def memkit(ctx: click.Context) -> None:
         click.echo(ctx.get_help())
 
 
-def run() -> None:
+def run() -> int:
+    """Returns the exit status."""
     try:
-        sys.exit(memkit.main(prog_name="memkit", standalone_mode=False))
+        return int(memkit.main(prog_name="memkit", standalone_mode=False) or 0)
     except click.ClickException as error:
         path = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "memkit"
         output.remark(f"memkit: {' '.join(error.format_message().split())[:300]} See `{path} --help`.")
-        sys.exit(2)
+        return 2
     except click.Abort:
-        sys.exit(130)
+        return 130
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:

@@ -32,6 +32,8 @@ def backlog(ctx: click.Context, /, **given: Any) -> None:
     """List and edit BACKLOG.md. Any unambiguous part of an item names it."""
     if not ctx.invoked_subcommand:
         ctx.invoke(list_items, **given)
+    elif any(given.values()):
+        raise click.UsageError(f"Put the options after `{ctx.invoked_subcommand}`.", ctx)
 
 
 @backlog.command("list", epilog="memkit backlog list --project acme/bridge")

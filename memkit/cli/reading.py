@@ -6,10 +6,9 @@ import click
 
 from memkit.cli import output
 from memkit.cli.group import DATES, FILTERS, ID, IDS, JSON, PROJECT, SCOPE, memkit, options
-from memkit.errors import NotFound
 from memkit.store.config import ENGINES
 
-NO_NOTES = "No notes here yet."
+NO_NOTES = "No notes match."
 SEARCH = options(
     click.argument("words", nargs=-1),
     click.option("-n", "--limit", type=click.IntRange(1), default=10, metavar="N", help="How many hits (10)."),
@@ -55,15 +54,16 @@ def memory_search(recent: bool, words: tuple[str, ...], paths: bool, **given: An
 
 @memkit.command(epilog="memkit recent 20 --tag telegram")
 @click.argument("limit", type=click.IntRange(1), default=10, metavar="[N]")
+@click.option("-n", "number", type=click.IntRange(1), hidden=True)
 @click.option(
     "--by-priority", "--priority", "by_priority", is_flag=True, help="Those that matter most, not the newest."
 )
 @click.option("--pinned", is_flag=True, help="Only pinned notes.")
 @FILTERS
 @JSON
-def recent(limit: int, as_json: bool, **given: Any) -> None:
+def recent(limit: int, number: int | None, as_json: bool, **given: Any) -> None:
     """List the newest notes, each with its phase and priority."""
-    output.notes(output.memory().recent(limit, **given), as_json, NO_NOTES)
+    output.notes(output.memory().recent(number or limit, **given), as_json, NO_NOTES)
 
 
 @memkit.command(epilog="memkit show telegram-bridge --section TODO")
@@ -77,7 +77,9 @@ def show(ids: tuple[str, ...], section: str | None, as_json: bool) -> None:
     if as_json:
         return output.say_json([{**note.as_dict(), "text": text} for note, text in zip(notes, texts, strict=True)])
     if section and not any(texts):
-        raise NotFound(f"There is no {section} section in {', '.join(note.id for note in notes)}. Leave out --section.")
+        return output.remark(
+            f"There is no {section} section in {', '.join(note.id for note in notes)}. Leave out --section."
+        )
     heads = [f"==> {note.id} <==\n" if len(notes) > 1 else "" for note in notes]
     whole = "\n\n".join(head + text.rstrip() for head, text in zip(heads, texts, strict=True))
     output.say(whole, "Ask for one note or one --section, or add --json.")

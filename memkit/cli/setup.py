@@ -1,6 +1,5 @@
 """Setting memkit up, taking in history, and seeing that all is well."""
 
-import os
 import signal
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ from memkit.cli import output
 from memkit.cli.group import JSON, memkit, progress
 from memkit.errors import MemkitError, disk_errors
 from memkit.memory import Memory
+from memkit.store import sessions
 
 
 def _choose(history: dict[str, list[Path]]) -> list[str]:
@@ -133,7 +133,7 @@ def capture(transcripts: tuple[Path, ...], everything: bool) -> None:
     from memkit.capture import history
 
     memory = output.memory()
-    if os.environ.get("MEMKIT") == "off":
+    if sessions.switch() == "off":
         return output.remark("MEMKIT=off is set, so nothing is captured.")
     if everything:
         return _backfill(memory, ask=False)

@@ -62,14 +62,21 @@ def share(id: str) -> None:
 @IDS
 def forget(ids: tuple[str, ...]) -> None:
     """Move notes to the trash."""
-    output.say("\n".join(f"Forgot {note.id}" for note in output.memory().forget(*ids)))
+    memory = output.memory()
+    notes = memory.forget(*ids)
+    output.say("\n".join(f"Forgot {note.id}" for note in notes))
+    if memory.session and memory.session in (note.session for note in notes):
+        output.remark("That was this session's note, so the session is no longer captured. Save what matters.")
     output.remark("`memkit restore ID` undoes this; `memkit trash empty` makes it final.")
 
 
 @memkit.command(epilog="memkit restore telegram-bridge")
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 def restore(ids: tuple[str, ...]) -> None:
-    """Bring notes back from the trash or the archive."""
+    """Bring notes back from the trash or the archive.
+
+    An id gives the latest version. For an earlier one, give the time that `memkit trash` shows for it.
+    """
     output.say("\n".join(f"Restored {path}" for path in output.memory().restore(*ids)))
 
 
@@ -82,11 +89,13 @@ def trash(action: str, as_json: bool) -> None:
         count = output.memory().trash.empty()
         return output.say_json({"destroyed": count}) if as_json else output.say(f"Destroyed {count} from the trash.")
     entries = output.memory().trash.list()
+    if unseen := output.memory().trash.unseen():
+        output.remark(f"{unseen} more, of private or off projects, are not shown. `trash empty` destroys those too.")
     if as_json:
         output.say_json([{**entry._asdict(), "when": entry.when} for entry in entries])
     elif entries:
         output.say("\n".join(f"{entry.when}  {entry.reason:9}  {entry.id}" for entry in entries))
-    else:
+    elif not unseen:
         output.remark("The trash is empty.")
 
 

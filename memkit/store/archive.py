@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from functools import cache
 from pathlib import Path
 
 from memkit.errors import BadInput
@@ -38,25 +39,32 @@ def _set_aside(view: View, project: Project | None, title: str, origin: str, blo
     files.write(path, writing.render(title, today, body, {"project": project and project.name, "origin": origin}))
 
 
-def _prune_notes(view: View, dry_run: bool) -> list[str]:
-    open_items = [item for item in Backlog(view).list(all_projects=True) if item.status != DONE]
-    linked = {id.rpartition("/")[2] for item in open_items for id in item.notes}
-
-    def lowest(catalog: Catalog) -> list[Note]:
-        standings = priority.standings(view, catalog)
-        own = {key: note for key, note in catalog.by_key(standings).items() if note.kind != "repo"}
-        spare = [key for key, note in own.items() if not note.pinned and note.path.stem not in linked]
-        spare.sort(key=lambda key: (standings[key].phase == "full", standings[key].priority, own[key].time))
-        return [own[key] for key in spare[: max(len(own) - view.store.config.keep_notes, 0)]]
-
-    notes, links = view.consult(lowest), dict[Path, dict[str, str]]()
-    for note in () if dry_run else notes:
+def put_away(view: View, notes: list[Note]) -> list[Note]:
+    links: dict[Path, dict[str, str]] = {}
+    for note in notes:
         shelf = _shelf(view, note)
         target = files.move(note.path, shelf / "memory" / "archive" / note.path.relative_to(shelf / "memory"))
         links.setdefault(shelf, {})[str(note.path.relative_to(shelf))] = str(target.relative_to(shelf))
     for shelf, moves in links.items():
         backlog.relink(view.store, shelf, moves)
-    return [f"note {note.id}" for note in notes]
+    return notes
+
+
+def _prune_notes(view: View, dry_run: bool) -> list[str]:
+    open_items = [item for item in Backlog(view).list(all_projects=True) if item.status != DONE]
+    linked = {id.rpartition("/")[2] for item in open_items for id in item.notes}
+
+    is_ours = cache(lambda folder: files.inside(folder, view.store.memory))  # Not a repository's, nor linked in.
+
+    def lowest(catalog: Catalog) -> list[Note]:
+        standings = priority.across_projects(view, catalog)
+        own = {key: note for key, note in catalog.by_key(standings).items() if is_ours(note.path.parent)}
+        spare = [key for key, note in own.items() if not note.pinned and note.path.stem not in linked]
+        spare.sort(key=lambda key: (standings[key].phase == "full", standings[key].priority, own[key].time))
+        return [own[key] for key in spare[: max(len(own) - view.store.config.keep_notes, 0)]]
+
+    notes = view.consult(lowest)
+    return [f"note {note.id}" for note in (notes if dry_run else put_away(view, notes))]
 
 
 def _prune_backlog(view: View, sheet: Sheet, dry_run: bool) -> list[str]:
@@ -64,7 +72,7 @@ def _prune_backlog(view: View, sheet: Sheet, dry_run: bool) -> list[str]:
     unfinished = {item.start for item in every if item.status != DONE}
     for item in every:
         if item.shape in ("bullet", "heading") and unfinished.isdisjoint(range(item.start, item.end)):
-            age = _age(item.stamp or item.text)
+            age = _age(item.stamp or item.text[-14:])
             undated += age is None and item.under == DONE
             if (
                 age > view.store.config.keep_done_days

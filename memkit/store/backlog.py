@@ -3,6 +3,7 @@
 import datetime as dt
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -130,30 +131,24 @@ class Backlog:
         shelves = [view.projects.shelf(view.project)] if view.mode == "private" else []
         return [Sheet(view, shelf) for shelf in (*shelves, view.store.root)]
 
-    def find(self, name: str, avoid: str = DONE) -> tuple[Sheet, Item]:
-        """The item meant: one of this project before others', and one whose status is not `avoid` first."""
+    def find(self, name: str) -> tuple[Sheet, Item]:
+        """The item meant: one of this project before others', and an unfinished one first."""
         visible, nearby = self._view.everything, self._view.nearby
         every = [(s, item) for s in self.sheets() for item in s.items() if visible.admits(item.project)]
         near = [entry for entry in every if nearby.admits(entry[1].project)]
         name = name.strip()
         exact = [entry for entry in near if entry[1].text.casefold() == name.casefold()]
 
+        counts = Counter((item.text, item.project) for _, item in every)
+
         def label(entry: tuple[Sheet, Item]) -> str:
             item = entry[1]
-            twin = (
-                sum(other.text == item.text for _, other in every) > 1
-                if name.casefold() in item.text.casefold() or name.endswith("]")
-                else False
-            )
-            return (
-                item.text
-                + (f" ({item.project})" if item.project else "")
-                + (f" [line {item.start + 1}]" if twin else "")
-            )
+            line = f" [line {item.start + 1}]" * (counts[item.text, item.project] > 1)
+            return f"{item.text} ({item.project}){line}" if item.project else item.text + line
 
         missing = "No backlog item has {} in it. See `memkit backlog list`."
         for group in (exact, near) if self._view.agent and self._view.project else (exact, near, every):
-            for choices in ([entry for entry in group if entry[1].status != avoid], group):
+            for choices in ([entry for entry in group if entry[1].status != DONE], group):
                 try:
                     return pick(name, choices, label, missing)
                 except NotFound:
@@ -210,7 +205,11 @@ class Backlog:
         if not status and not note:
             return item
         block, start = reworded(sheet.cut(item), item, add=sheet.link(note), stamp=stamp), item.start
-        if status and (bullet := re.match(items.BULLET, block[0])) and (item.status == DONE) != (status == DONE):
+        if (
+            status
+            and (bullet := re.match(items.BULLET, block[0]))
+            and (bullet[3] in ("x", "X", "-")) != (status == DONE)
+        ):
             box, (left, right) = "x" if status == DONE else " ", bullet.span(3)
             block[0] = (
                 block[0][:left] + box + block[0][right:]
@@ -231,8 +230,11 @@ class Backlog:
     @disk_errors()
     def list(self, *, project: str | None = None, all_projects: bool = False) -> list[Item]:
         """The items: in progress, open, on hold, then done."""
-        scope = self._view.scope(project, all_projects)
-        found = [item for sheet in self.sheets() for item in sheet.items() if scope.admits(item.project)]
+        scope, visible = self._view.scope(project, all_projects), self._view.everything
+        every = [item for sheet in self.sheets() for item in sheet.items() if visible.admits(item.project)]
+        found = [item for item in every if scope.admits(item.project)]
+        if not project and (others := sum(item.status != DONE and not scope.admits(item.project) for item in every)):
+            self._view.store.remark(f"{others} more open in other projects: add --all-projects.")
         return sorted(found, key=lambda item: (ACTIVE, OPEN, HOLD, DONE).index(item.status))
 
 

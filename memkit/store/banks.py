@@ -38,7 +38,7 @@ class Bank(NamedTuple):
 
     def fenced(self, path: Path) -> bool:
         top = self.project.folder if self.scope == "repo" and self.project else None
-        return top is None or (files.inside(path, top) and not files.inside(path, top / ".git"))
+        return top is None or places.fenced(path, top)
 
     def as_dict(self) -> dict[str, Any]:
         project = self.project
@@ -93,7 +93,7 @@ class Banks:
             raise BadInput("This is not a project's folder. Go to the repository, or leave out --repo.")
         chosen = inside if inside and (repo or (not project and inside.paths())) else None
         bank = chosen or self._own(None if owner and owner.name == "~" else owner)
-        if bank.scope != "repo" or (not view.agent and bank.fenced(bank.folder)):
+        if bank.scope != "repo" or (not view.agent and bank.fenced(bank.folder / "progress.md")):
             names = {f"{name}.md" for name in DOCUMENTS} | {path.name for path in bank.paths().values()}
             view.store.recover(bank.folder, [name for name in names if bank.fenced(bank.folder / name)])
         return bank

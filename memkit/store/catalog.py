@@ -20,7 +20,7 @@ from memkit.store.root import Store
 T = TypeVar("T")
 Scans = dict[Place, tuple[list[str], list[int]]]
 
-VERSION = 1  # Raise it with any change to what is cached, the search's tables included.
+VERSION = 2  # Raise it with any change to what is cached, the search's tables included.
 FEW = 200  # More changed files than this is a build, which an impatient caller does not wait for.
 NEWEST = "date DESC, time DESC, id DESC"
 _COLUMNS = ", ".join(f"notes.{field}" for field in Note._fields[:-2])
@@ -28,9 +28,13 @@ _SCHEMA = """
 CREATE TABLE places(place PRIMARY KEY, digest);
 CREATE TABLE files(place, name, stamp, key, problem, PRIMARY KEY(place, name)) WITHOUT ROWID;
 CREATE TABLE notes(key INTEGER PRIMARY KEY AUTOINCREMENT, id, path, kind, archived, title, date, time,
-    project COLLATE NOCASE, branch, session, type, difficulty, pinned, tags, files, supersedes);
+    project COLLATE NOCASE, branch, session, type, difficulty, pinned, tags, files, supersedes, mark, sitting);
 CREATE TABLE dropped(key INTEGER PRIMARY KEY);
 CREATE INDEX problems ON files(problem) WHERE problem IS NOT NULL;
+CREATE INDEX ranked ON notes(project, sitting, archived, kind, time, difficulty, mark, id);
+CREATE INDEX sessions ON notes(session) WHERE session IS NOT NULL;
+CREATE INDEX pins ON notes(pinned) WHERE pinned;
+CREATE INDEX paths ON notes(path);
 CREATE INDEX successors ON notes(supersedes) WHERE supersedes != '';
 """
 
@@ -38,7 +42,17 @@ CREATE INDEX successors ON notes(supersedes) WHERE supersedes != '';
 def _row(note: Note) -> Sequence[object]:
     # Lists are stored with a line end around each value, so that a filter can match whole values.
     lists = ("\n".join(["", *values, ""]) if values else "" for values in note[13:16])
-    return (note.id, str(note.path), *note[2:5], str(note.date), note.time, note.project or "", *note[8:13], *lists)
+    stored = note._replace(project=note.project or "")
+    return (
+        note.id,
+        str(note.path),
+        *note[2:5],
+        str(note.date),
+        *stored[6:13],
+        *lists,
+        note.mark,
+        note.session or str(note.date),
+    )
 
 
 def _note(row: Sequence[Any]) -> Note:
@@ -139,10 +153,16 @@ class Catalog:
         query = f"SELECT {_COLUMNS} FROM notes WHERE {condition} AND ({also}) ORDER BY {order} LIMIT ?"
         return list(map(_note, self.db.execute(query, [*parameters, *values, min(limit, 2**31)])))
 
-    def keys(self, where: Filter, also: str) -> list[int]:
+    def keys(self, where: Filter, also: str, limit: int) -> list[int]:
         condition, parameters = where.sql()
-        query = f"SELECT key FROM notes WHERE {condition} AND ({also}) ORDER BY {NEWEST}"
-        return [key for (key,) in self.db.execute(query, parameters)]
+        query = f"SELECT key FROM notes WHERE {condition} AND ({also}) ORDER BY {NEWEST} LIMIT ?"
+        return [key for (key,) in self.db.execute(query, [*parameters, min(limit, 2**31)])]
+
+    def count(self, where: Filter, also: str) -> int:
+        condition, parameters = where.sql()
+        return int(
+            self.db.execute(f"SELECT count(*) FROM notes WHERE {condition} AND ({also})", parameters).fetchone()[0]
+        )
 
     def by_key(self, keys: Iterable[int]) -> dict[int, Note]:
         query = f"SELECT key, {_COLUMNS} FROM notes WHERE key IN ({','.join(map(str, keys))})"

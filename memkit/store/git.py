@@ -51,15 +51,23 @@ def find(folder: Path) -> Repository | None:
     return None
 
 
-def remote_name(url: str) -> str:
-    """`acme/bridge` for any spelling of that remote, never with credentials. Empty for a local path."""
+def _split(url: str) -> tuple[str, str]:
+    """A remote's host and path, never with credentials. Both are empty for a local path."""
     if url.startswith("file://") or not re.match(r"[^/]+:", url):
-        return ""
-    scheme, _, rest = url.rpartition("://")
-    rest = rest.rpartition("@")[2].partition("?")[0]
-    host, _, path = rest.partition("/" if scheme else ":")
-    path = path.strip("/~").removesuffix(".git")
-    return (path if "/" in path else f"{host.partition(':')[0]}/{path}").lower()
+        return "", ""
+    scheme, _, rest = url.lower().rpartition("://")
+    host, _, path = rest.rpartition("@")[2].partition("?")[0].partition("/" if scheme else ":")
+    return host.partition(":")[0], path.strip("/~").removesuffix(".git")
+
+
+def host(url: str) -> str:
+    return _split(url)[0]
+
+
+def remote_name(url: str) -> str:
+    """`acme/bridge` for any spelling of that remote."""
+    host, path = _split(url)
+    return f"{host}/{path}" if path and "/" not in path else path
 
 
 def first_commit(folder: Path) -> str:

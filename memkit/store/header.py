@@ -40,10 +40,11 @@ def _by_line(lines: list[str]) -> tuple[Fields, bool]:
             else:
                 fields[key] = "" if value in _NULL else _unquote(value)
                 flat = flat and (value[:1] or "x") not in "[{|>&*!"
-            flat = flat and (" #" not in f" {value}" or value[-1] in "\"']")
+            # YAML would take "#44" or "#tag" for a comment too, which nobody means.
+            flat = flat and (" # " not in f" {value} " or value[-1] in "\"']")
         elif bare.startswith("- ") and key and (isinstance(items := fields[key] or [], list)):
             items.append(_unquote(bare[2:]))
-            fields[key], flat = items, flat and " #" not in bare
+            fields[key], flat = items, flat and " # " not in bare
         elif key == "metadata" and (match := re.match(_KEY, bare)):  # Claude Code's auto memory.
             fields.setdefault(match[1].lower(), _unquote(bare[match.end() :]))
         elif not bare.startswith("#"):

@@ -64,11 +64,14 @@ def split_project(text: str, known: Collection[str]) -> tuple[str, str | None]:
     if not text.endswith(")"):
         return text, None
     for name in ("global", *known):
-        if text.endswith(f" ({name})"):
-            return text[: -len(name) - 3], None if name == "global" else name
+        if text.endswith(ending := f" ({' '.join(name.split())})"):
+            return text.removesuffix(ending), None if name == "global" else name
     words, _, name = text[:-1].rpartition(" (")
-    remote = re.fullmatch(r"[a-z][a-z0-9_.-]+(/[a-z0-9_-]{2,})+|~/\S+", name)
-    common = re.match(r"(and|yes|on|read|input|client|light|dark|src|lib|docs|tests?|app|feat|feature|fix)/", name)
+    remote = re.fullmatch(r"[a-z][a-z0-9_.-]{2,}(/[a-z0-9_-]{3,})+|~/\S+", name)
+    common = re.match(
+        r"(and|yes|on|read|input|client|light|dark|audio|visual|front|frontend|api|src|lib|docs|tests?|app|feat|feature|fix)/",
+        name,
+    )
     return (words, name) if words and remote and not common else (text, None)
 
 
@@ -84,7 +87,7 @@ def _bullets(
     top_end = start
     for index in range(start, end):
         line = prose.get(index, "")
-        if (match := re.match(BULLET, line)) and line[match.end() :].strip(" -*_"):
+        if (match := re.match(BULLET, line)) and line[match.end() :].strip(" -*_" if match[3] is None else " "):
             own = stop = index + 1
             for below in range(index + 1, end):
                 text = lines[below]
@@ -112,7 +115,7 @@ def parse(lines: list[str], known: Collection[str]) -> list[Item]:
         stretches.append((section, end, under, list(_bullets(lines, prose, section.body, end))))
     boxed = any(box is not None for _, _, under, found in stretches if not under for _, box, *_ in found)
 
-    items = []
+    items, parent = [], Item("", OPEN, None, [], "", "", OPEN, 0, 0, 0)
     for section, end, under, found in stretches:
         if any(box is not None for _, box, *_ in found):
             found = [entry for entry in found if entry[1] is not None or (under in HEADINGS and entry[0] == "bullet")]
@@ -135,7 +138,17 @@ def parse(lines: list[str], known: Collection[str]) -> list[Item]:
                 text = section.title if shape == "heading" else re.sub(f"^{BULLET}", "", text)
             links = re.findall(LINK, text)
             text, stamp, *_ = *re.split(STAMP, re.sub(LINK, "", text)), ""
-            status = DONE if box in ("x", "X") else OPEN if place == DONE and box in (" ", "") else place
+            dropped = box == "-" or (text.startswith("~~") and text.count("~~") == 2)
+            within = shape == "child" and start < parent.end and parent.status == DONE
+            status = (
+                DONE
+                if box in ("x", "X") or dropped or within
+                else OPEN
+                if place == DONE and box in (" ", "")
+                else place
+            )
             text, project = split_project(text, known)
+            project = project or (parent.project if shape == "child" and start < parent.end else None)
             items.append(Item(text, status, project, links, stamp, shape, place, start, own, stop))
+            parent = parent if shape == "child" else items[-1]
     return items

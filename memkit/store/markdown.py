@@ -99,21 +99,31 @@ def words(title: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+", title.casefold()))
 
 
+def literal(title: str) -> str:
+    """A heading without its case, emoji and punctuation."""
+    return " ".join(re.findall(r"[^\W_]+", title.casefold())) or title
+
+
 def canonical(title: str) -> str:
     """What a heading means: "🎯 Next Steps (later)" and "TODO" give the same answer."""
-    head = words(re.split(r"[(:—]| - ", title, maxsplit=1)[0])
-    return _ALIASES.get(head) or " ".join(re.findall(r"[^\W_]+", title.casefold())) or title
+    return _ALIASES.get(words(re.split(r"[(:—]| - ", title, maxsplit=1)[0])) or literal(title)
 
 
-def named(lines: list[str], name: str) -> list[Section]:
-    """The sections of that name, or failing that of that meaning. A document's title does not count."""
+def named(lines: list[str], name: str, *, sure: bool = False) -> list[Section]:
+    """The sections of that name or, for a usual name, of that meaning. A document's title does not count.
+
+    With `sure`, another name will do only if it is the one section that is plainly meant.
+    """
     found = sections(lines)
     if [section.level for section in found].count(1) == 1 and found[0].level == 1:
         del found[0]
-    name = name.lstrip("# ")
-    exact = [section for section in found if section.title.casefold() == name.casefold()]
-    meaning = canonical(name)
-    return exact or [section for section in found if canonical(section.title) == meaning]
+    wanted = literal(name)
+    exact = [section for section in found if literal(section.title) == wanted]
+    if exact or wanted not in _ALIASES:
+        return exact
+    alike = [section for section in found if canonical(section.title) == _ALIASES[wanted]]
+    plain = len(alike) == 1 and literal(alike[0].title) in _ALIASES and _ALIASES[wanted] != "context"
+    return alike if plain or not sure else []
 
 
 def section_text(text: str, name: str) -> str:
@@ -170,7 +180,7 @@ def edit_section(text: str, name: str, content: str, *, replace: bool) -> str:
     """Add to a section or replace its content. A missing section is made, in the usual order."""
     lines, end = split_lines(text), newline(text)
     new = split_lines((content.strip("\n") + "\n").replace("\n", end)) if content.strip() else []
-    if found := named(lines, name):
+    if found := named(lines, name, sure=replace):
         section = found[0]
         stop = last_filled(lines, section.body, section.end)
         if replace:

@@ -1,14 +1,11 @@
-"""Notes that change place: to the trash and back, into a repository, into or out of a private store."""
+"""Notes that change place: to the trash and back, or into a repository."""
 
 import os
 import re
 from pathlib import Path
 
 from memkit.errors import BadInput, NotFound
-from memkit.store import archive, backlog, config, files, header, places, projects, sessions, writing
-from memkit.store.backlog import Sheet
-from memkit.store.catalog import consult
-from memkit.store.filters import Filter
+from memkit.store import archive, backlog, files, header, places, projects, sessions, writing
 from memkit.store.notes import Note
 from memkit.store.trash import Discarded, Trash
 from memkit.store.view import View, pick
@@ -38,9 +35,9 @@ def restore(view: View, ids: tuple[str, ...]) -> list[Path]:
     latest: dict[str, Note | Discarded] = {note.id: note for note in archived}
     latest |= {entry.id: entry for entry in reversed(entries)}
     missing = "Nothing in the trash or the archive has {} in its id. See `memkit trash list`."
-    chosen = {pick(id.removesuffix(".md"), list(latest), str, missing): None for id in ids}
-    restored = []
-    for found in (latest[id] for id in chosen):
+    versions, restored = {entry.when: entry for entry in entries}, []
+    chosen = [versions.get(id) or latest[pick(id.removesuffix(".md"), list(latest), str, missing)] for id in ids]
+    for found in {found.path: found for found in chosen}.values():
         if isinstance(found, Note):
             restored.append(archive.bring_back(view, found))
             continue
@@ -82,53 +79,13 @@ def share(view: View, note: Note) -> Note:
     view.projects.prepare(project)
     files.write(target, header.update(text, fields))
     Trash(view).take(note, "shared")
+    if note.pinned:
+        view.store.remark("A repository's note cannot be pinned, so it no longer is.")
+    # Nor can it supersede the user's own notes, so those that it had retired would come back.
+    names = {id.rpartition("/")[2] for id in note.supersedes}
+    own = view.consult(lambda catalog: catalog.select(view.nearby, "kind IN ('written', 'captured')")) if names else []
+    for old in archive.put_away(view, [other for other in own if other.path.stem in names]):
+        view.store.remark(f"{old.id}, which it supersedes, is now in the archive.")
     link = os.path.relpath(note.path, view.store.root)
     backlog.relink(view.store, view.store.root, {link: os.path.relpath(target, view.store.root)})
     return view.find(str(target))[0]
-
-
-def set_mode(view: View, mode: str) -> int:
-    """Make the current project on, private or off, and move what is stored. Returns how many things moved.
-
-    The setting hides the project at once, so after an interruption the command can simply be run again.
-    """
-    store, project = view.store, view.project
-    if mode not in ("on", "private", "off") or not project:
-        raise BadInput("A project can be on, private or off. Say which, from inside the project.")
-    own = view.projects.own_shelf(project)
-    source, target = (own, store.root) if mode == "on" else (store.root, own)
-    sheets = Sheet(view, source), Sheet(view, target)
-    config.set_mode(store.config_file, project.names, project.name, mode)
-    if mode != "on":
-        store.keep_out_of_git(store.private)
-
-    ledger = projects.read_ledger(source)
-    if ours := [entry for entry in ledger if entry.name in project.names]:
-        projects.write_ledger(target, projects.read_ledger(target) + ours)
-        projects.write_ledger(source, [entry for entry in ledger if entry not in ours])
-    if ours or mode != "on":
-        view.projects.remember(project, target)
-
-    mine, place = Filter(project.names, archived=True), places.Place("written", source / "memory")
-    notes = consult(store, [place], None, lambda c: c.select(Filter(archived=True) if mode == "on" else mine), True)
-    links = {}
-    for note in notes:
-        if not note.project:  # Put in the private store by hand; it must not become global.
-            files.write(note.path.resolve(), header.update(files.read_exact(note.path), {"project": project.name}))
-        name = note.path.relative_to(source)
-        links[str(name)] = str(files.move(note.path, target / name).relative_to(target))
-
-    moved = [item for item in sheets[0].items() if item.shape != "child" and mine.admits(item.project)]
-    blocks = [sheets[0].cut(item) for item in reversed(moved)][::-1]
-    for item, block in zip(moved, blocks, strict=True):
-        named = f"({item.project})" in "".join(block)
-        sheets[1].paste(block if named else backlog.reworded(block, item, add=f" ({item.project})"), item.under)
-    sheets[1].commit()
-    sheets[0].commit()
-    backlog.relink(store, target, links)
-    backlog.relink(store, source, dict.fromkeys(links))  # Another project's item must not name a private note.
-    for folder in (source / "memory" / "banks" / projects.folder_name(name) for name in project.names):
-        if folder.is_dir() and not any(folder.iterdir()):
-            folder.rmdir()
-    store.drop_cache()
-    return len(notes) + len(moved)

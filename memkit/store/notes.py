@@ -3,6 +3,7 @@
 import datetime as dt
 import os
 import re
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,6 +37,11 @@ class Note(NamedTuple):
     def text(self) -> str:
         with disk_errors():
             return files.read_text(self.path)
+
+    @property
+    def mark(self) -> str:
+        """Stands for the note in this machine's state. It survives moves, and gives nothing of the title away."""
+        return f"{zlib.crc32(self.id.rpartition('/')[2].encode()):08x}"
 
     def section(self, name: str) -> str:
         """The text under a heading, such as "TODO", which also finds "Next steps". Empty if there is none."""
@@ -109,6 +115,8 @@ def read(place: Place, name: str, complain: Callable[[str], None] = lambda probl
     time = updated.timestamp() if updated and trusted else midnight
     # The file's own time refines this, unless a checkout or a later touch has moved it.
     if 0 <= modified - time < (2 if updated and trusted else 86400):
+        time = modified
+    if time > dt.datetime.now().timestamp() + 86400:  # A slip in the year must not make it the latest for ever.
         time = modified
 
     difficulty = re.fullmatch(r"[0-9]?\.?[0-9]+", _one(fields, "difficulty")) if trusted else None

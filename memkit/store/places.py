@@ -15,6 +15,11 @@ REPO_BANKS = ("memory-bank", ".claude-memory", f"{REPO_NOTES}/bank")
 SUFFIXES = (".md", ".MD", ".Md", ".mD", ".markdown")
 
 
+def fenced(path: Path, repository: Path) -> bool:
+    """Whether a repository's file is Markdown of its own, and no link to some other file of the user's."""
+    return files.inside(path, repository) and os.path.realpath(path).endswith(SUFFIXES)
+
+
 class Place(NamedTuple):
     kind: str  # written (a store's memory/), repo, repo-bank, auto or folder
     folder: Path
@@ -54,7 +59,9 @@ class Place(NamedTuple):
                         continue
                     try:
                         if name.endswith(SUFFIXES) and entry.is_file():
-                            if self.fence is None or files.inside(self.folder / below / name, self.fence):
+                            if not (self.fence and entry.is_symlink()) or fenced(
+                                self.folder / below / name, self.fence
+                            ):
                                 status = entry.stat()
                                 stamps.append(status.st_ctime_ns + status.st_size + status.st_ino % 2**32)
                                 names.append(below + name)
@@ -75,7 +82,7 @@ def shelf_place(projects: Projects, project: Project | None) -> Place:
 
 
 def repo_places(project: Project) -> list[Place]:
-    if project.folder is None:
+    if project.folder is None or project.folder == real("~"):  # At home, .claude is a store and no repository's.
         return []
     top, prefix = project.folder, f"repo/{project.folder.name}/"
     banks = [Place("repo-bank", top / name, prefix + "bank/", project.name, top) for name in REPO_BANKS[:2]]
@@ -106,10 +113,7 @@ def _auto_owners(projects: Projects, everyone: list[Project]) -> dict[str, str]:
                 with suppress(OSError):
                     store.keep_out_of_git(store.state)
                     files.write(cache, json.dumps({version: known}), durable=False)
-        # With no transcript left, what lies below a private folder is taken to be private.
-        apart = [(start, owner) for start, owner in owners.items() if owner in projects.hidden(None)]
-        for name in unknown:
-            owners[name] = known.get(name) or next((o for start, o in apart if name.startswith(f"{start}-")), name)
+        owners |= {name: known.get(name, name) for name in unknown}
     return {name: owners[name] for name in names}
 
 
@@ -123,12 +127,15 @@ def visible(projects: Projects, current: Project | None) -> list[Place]:
     everyone = [*others, current] if current else others
     places += [place for project in everyone if not project.names & hidden for place in repo_places(project)]
 
+    folders = [entry.folder for entry in projects.ledger if entry.name in hidden and entry.folder not in ("", "~")]
+    apart = tuple(f"{slug(real(folder))}-" for folder in folders)  # What lies below a hidden folder is hidden.
     for name, owner in _auto_owners(projects, everyone).items():
-        if owner not in hidden:
+        below = name.startswith(apart) and not (current and owner in current.names)
+        if owner not in hidden and not below:
             label = owner.rpartition("/")[2].lstrip("-")
             places.append(Place("auto", store.root / "projects" / name / "memory", f"auto/{label}/", owner))
     places += [Place("folder", real(folder), f"{real(folder).name}/") for folder in store.config.folders]
 
-    # A project at the home folder has the store itself as its .claude/memory.
+    # One folder can be reached in two ways, as when the store lies in a repository.
     distinct = {real(place.folder): place for place in reversed(places) if os.path.isdir(place.folder)}
     return list(reversed(distinct.values()))

@@ -2,29 +2,27 @@
 
 import json
 import time
-import zlib
 from bisect import bisect_right
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from memkit.store import files, sessions
 from memkit.store.catalog import Catalog
+from memkit.store.filters import Filter
 from memkit.store.notes import Note
 from memkit.store.root import Store
 from memkit.store.view import View
 
 PHASES = ["full"] * 3 + ["hint"] * 5 + ["line"] * 20  # by rank; all further notes are only counted
+CONTENDERS, KEPT_USES = 200, 5000
 FRESH, FRESH_SECONDS = 3, 3 * 86400
 
 
 class Standing(NamedTuple):
     priority: float
     phase: str
-
-
-def mark(id: str) -> str:
-    """Stands for a note in this machine's state. It survives moves, and gives nothing of the title away."""
-    return f"{zlib.crc32(id.rpartition('/')[2].encode()):08x}"
 
 
 def _uses(store: Store) -> dict[str, tuple[int, float]]:
@@ -35,9 +33,9 @@ def _uses(store: Store) -> dict[str, tuple[int, float]]:
 def count_use(store: Store, notes: list[Note]) -> None:
     with suppress(OSError), files.locked(store.state / "uses.lock", 0.2):  # A read-only store can still be read.
         store.keep_out_of_git(store.state)
-        uses = _uses(store)
+        uses = dict(sorted(_uses(store).items(), key=lambda entry: entry[1][1])[-KEPT_USES:])
         for note in notes:
-            uses[mark(note.id)] = (uses.get(mark(note.id), (0, 0))[0] + 1, time.time())
+            uses[note.mark] = (uses.get(note.mark, (0, 0))[0] + 1, time.time())
         files.write(store.state / "uses.json", json.dumps(uses), durable=False)
 
 
@@ -45,31 +43,43 @@ def with_standing(note: Note, standing: Standing | None) -> Note:
     return note._replace(priority=round(standing.priority, 3), phase=standing.phase) if standing else note
 
 
-def standings(view: View, catalog: Catalog, nearby: bool = False) -> dict[int, Standing]:
-    """By catalog key, best first within each project. Global notes rank with the current project's."""
-    here = {name.lower() for name in view.nearby.projects or ()}
-    condition, values = (view.nearby if nearby else view.everything).sql()
-    columns = "lower(project), key, id, kind, time, difficulty, coalesce(session, date)"
-    condition += " AND kind IN ('written', 'captured', 'repo')"
-    query = f"SELECT {columns} FROM notes WHERE {condition} ORDER BY time DESC, id DESC"
-    groups: dict[str, list[tuple[int, str, str, float, float, str]]] = {}
-    for row in catalog.db.execute(query, values):
-        groups.setdefault("" if row[0] in here else row[0], []).append(row[1:])
+def standings(view: View, catalog: Catalog, where: Filter, wanted: Iterable[int] | None = None) -> dict[int, Standing]:
+    """By catalog key, best first, for the notes of one project. With `wanted`, only those and the contenders."""
+    condition, values = where.sql()
+    source = f"FROM notes WHERE {condition} AND kind IN ('written', 'captured', 'repo')"
+    uses, now = _uses(view.store), time.time()
 
-    uses, starts, now, found = _uses(view.store), sessions.starts(view.store), time.time(), {}
-    for project, rows in groups.items():
-        # Sessions are known from the hooks and from the notes; notes that name none count one to a day.
-        began = {session: when for _, _, kind, when, _, session in rows if kind != "repo"}
-        began |= {s.session: s.time for s in starts if s.project.lower() in ({project} if project else here)}
-        began.pop(view.session or "", None)
-        times, scored = sorted(began.values()), []
-        fresh = [row[0] for row in rows[:200] if row[2] == "written" and now - row[3] < FRESH_SECONDS][:FRESH]
-        for key, id, _, when, difficulty, _ in rows:
-            count, used = uses.get(mark(id), (0, 0)) if uses else (0, 0)
-            since = len(times) - bisect_right(times, used if used > when else when)
-            scored.append((0.4 * difficulty + 0.3 / (1 + since) + (0.03 * count if count < 10 else 0.3), key))
+    # Sessions are known from the hooks and from the notes; notes that name none count one to a day.
+    began = dict(catalog.db.execute(f"SELECT sitting, max(time) {source} AND kind != 'repo' GROUP BY 1", values))
+    began |= {start.session: start.time for start in sessions.starts(view.store) if where.admits(start.project)}
+    began.pop(view.session, None)
+    times = sorted(began.values())
+
+    if wanted is not None:  # Only a note that is new, hard or used can rank high.
+        source = f"""FROM notes WHERE key IN (
+            SELECT * FROM (SELECT key {source} ORDER BY time DESC, id DESC LIMIT {CONTENDERS})
+            UNION SELECT * FROM (SELECT key {source} ORDER BY difficulty DESC, time DESC, id DESC LIMIT {CONTENDERS})
+            UNION SELECT key {source} AND (key IN ({",".join(map(str, wanted))}) OR mark IN ({"?," * len(uses)} ''))
+        )"""
+        values = [*values * 3, *uses]
+    query = f"SELECT key, mark, kind, time, difficulty {source} ORDER BY time DESC, id DESC"
+    scored, fresh = [], 0
+    for key, name, kind, when, difficulty in catalog.db.execute(query, values):
+        count, used = uses.get(name, (0, 0))
+        since = len(times) - bisect_right(times, max(used, when))
+        priority = 0.4 * difficulty + 0.3 / (1 + since) + 0.3 * min(count / 10, 1)
         # What was written down lately comes first, however hard and well used the older notes are.
-        scored.sort(key=lambda entry: -entry[0] - (entry[1] in fresh))
-        for rank, (priority, key) in enumerate(scored):
-            found[key] = Standing(priority, PHASES[rank] if rank < len(PHASES) else "count")
-    return found
+        first = kind == "written" and abs(now - when) < FRESH_SECONDS and (fresh := fresh + 1) <= FRESH
+        scored.append((-priority - first, priority, key))
+    scored.sort(key=lambda entry: entry[0])
+    phases = chain(PHASES, repeat("count"))
+    return {key: Standing(priority, phase) for (_, priority, key), phase in zip(scored, phases, strict=False)}
+
+
+def across_projects(view: View, catalog: Catalog, wanted: list[int] | None = None) -> dict[int, Standing]:
+    """Each note's standing in its own project. Global notes rank with the current project's."""
+    among = f"key IN ({','.join(map(str, wanted))})" if wanted is not None else "1"
+    names = [name for (name,) in catalog.db.execute(f"SELECT DISTINCT project FROM notes WHERE {among}")]
+    nearby = view.nearby
+    groups = {nearby if nearby.admits(name) else nearby._replace(projects=frozenset({name})) for name in names}
+    return {key: found for where in groups for key, found in standings(view, catalog, where, wanted).items()}

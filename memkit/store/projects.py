@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class Entry(NamedTuple):
     folder: str
     commit: str
     was: list[str]
+    host: str = ""
 
 
 def folder_name(project: str) -> str:
@@ -43,6 +45,10 @@ def real(folder: Path | str) -> Path:
     return Path(os.path.realpath(os.path.expanduser(folder)))
 
 
+def _path_name(folder: Path) -> str:
+    return files.tilde(folder).encode("utf-8", "backslashreplace").decode()
+
+
 def read_ledger(shelf: Path) -> list[Entry]:
     return parse_ledger(files.read_exact(shelf / LEDGER))
 
@@ -52,8 +58,8 @@ def parse_ledger(text: str) -> list[Entry]:
     for line in text.splitlines():
         try:
             match json.loads(line):
-                case {"name": str(name), "folder": str(folder), "commit": str(commit), "was": list(was)}:
-                    entries.append(Entry(name, folder, commit, list(map(str, was))))
+                case {"name": str(name), "folder": str(folder), "commit": str(commit), "was": list(was), **rest}:
+                    entries.append(Entry(name, folder, commit, list(map(str, was)), str(rest.get("host", ""))))
         except ValueError:
             continue
     return entries
@@ -69,7 +75,8 @@ class Projects:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.shelves = sorted(p for p in store.private.iterdir() if p.is_dir()) if store.private.is_dir() else []
-        self.ledger = [entry for shelf in (store.root, *self.shelves) for entry in read_ledger(shelf)]
+        self._shelved = [entry for shelf in self.shelves for entry in read_ledger(shelf)]
+        self.ledger = read_ledger(store.root) + self._shelved
         self._groups: dict[str, frozenset[str]] = {}
         for entry in self.ledger:
             group = self._aliases({entry.name, *entry.was})
@@ -90,26 +97,33 @@ class Projects:
         if repository:
             top, main, branch = repository.worktree, repository.main, repository.branch
             derived = self._repository_name(repository)
-        else:  # What lies below a named, private or off folder is part of it.
-            marked = {*chosen, *(real(name) for name in self.store.config.projects if name[:1] in "~/")}
-            top = main = next((p for p in (folder, *folder.parents) if p in marked - {real("~")}), folder)
-            derived, branch = files.tilde(top), None
+        else:  # What lies below a named folder is part of it.
+            top = main = next((p for p in (folder, *folder.parents) if p in chosen.keys() - {real("~")}), folder)
+            derived, branch = _path_name(top), None
         in_main = main / folder.relative_to(top)
         named = next((p for p in (in_main, *in_main.parents) if p in chosen and p.is_relative_to(main)), None)
         if named and named != main:  # One package of a larger repository.
             return Project(chosen[named], self._aliases({chosen[named]}), top, None, branch)
         name = chosen[named] if named else derived
         names = {name, derived, *self._earlier_names(name, main, bool(repository))}
-        if files.tilde(main) not in self._groups:
-            names.add(files.tilde(main))
+        if _path_name(main) not in self._groups:
+            names.add(_path_name(main))
         return Project(name, self._aliases(names), top, main, branch)
 
     def _repository_name(self, repository: git.Repository) -> str:
         if repository.remote and not git.remote_name(repository.remote):  # A clone of a local repository.
             origin = real(repository.main / repository.remote.removeprefix("file://"))
             source = git.find(origin) if os.path.exists(origin / ".git") else None
-            return (source and git.remote_name(source.remote)) or files.tilde(origin)
-        return git.remote_name(repository.remote) or files.tilde(repository.main)
+            return (source and git.remote_name(source.remote)) or _path_name(origin)
+        name, host = git.remote_name(repository.remote), git.host(repository.remote)
+        if f"{host}/{name}" in self._groups:
+            return f"{host}/{name}"
+        # The same name on another host is a mirror if the history is the same, and otherwise a stranger.
+        namesakes = [entry for entry in self.ledger if entry.name == name and entry.host and entry.commit]
+        if namesakes and not any(e.host == host or e.folder == files.tilde(repository.main) for e in namesakes):
+            commit = git.first_commit(repository.main)
+            return name if not commit or any(entry.commit == commit for entry in namesakes) else f"{host}/{name}"
+        return name or _path_name(repository.main)
 
     def _earlier_names(self, name: str, main: Path, is_repository: bool) -> list[str]:
         """Names not yet linked in the ledger: the remote changed, or a repository with none was moved."""
@@ -119,7 +133,9 @@ class Projects:
         same = [entry for entry in self.ledger if entry.folder == here]
         moved = [e for e in self.ledger if e.commit and e.name == e.folder and not real(e.folder).exists()]
         commit = git.first_commit(main) if is_repository and (same or moved) else ""
-        return [entry.name for entry in same + moved if entry.commit in ("", commit)]
+        return [
+            entry.name for entry in same + moved if entry.commit == commit or (not entry.commit and entry.name == here)
+        ]
 
     def names(self) -> set[str]:
         return {*self._groups, *self.store.config.names.values(), *self.store.config.projects}
@@ -133,6 +149,12 @@ class Projects:
             found |= {other for other in known if f"/{other.lower()}".endswith(tail)}
             if len({self._aliases({other}) for other in found}) > 1:
                 raise Ambiguous(name, sorted(found))
+            if not found:
+                from difflib import get_close_matches
+
+                tails = {other.rpartition("/")[2]: other for other in known - self._apart}
+                for near in get_close_matches(name.rpartition("/")[2], tails, 1, 0.8):
+                    self.store.remark(f"No project is known as {name}. Did you mean {tails[near]}?")
             name = next(iter(found), name)
         return self.exactly(name)
 
@@ -146,14 +168,32 @@ class Projects:
         return [self.exactly(min(group)) for group in dict.fromkeys(self._groups.values())]
 
     def mode(self, project: Project | None) -> str:
-        """on, private or off."""
-        names = {name.lower() for name in project.names} if project else ()
-        return min((m for name, m in self.store.config.projects.items() if name.lower() in names), default="on")
+        """on, private or off. What lies in a private store stays private even if its setting is lost."""
+        if not project:
+            return "on"
+        names, settings = {name.lower() for name in project.names}, self.store.config.projects
+        modes = [mode for name, mode in settings.items() if name.lower() in names]
+        modes += [settings[name] for name in self.enclosing(project)]
+        return min(modes, default="private" if any(entry.name in project.names for entry in self._shelved) else "on")
+
+    def enclosing(self, project: Project) -> list[str]:
+        """The private and off folders that a project lies in, and whose mode it takes."""
+        folder = files.tilde(project.main or project.folder) if project.folder else project.name
+        return [
+            name
+            for name in self.store.config.projects
+            if name[:1] in "~/" and name != "~" and folder.startswith(f"{name}/")
+        ]
+
+    @cached_property
+    def _apart(self) -> frozenset[str]:
+        names = {*self.store.config.projects, *(entry.name for entry in self._shelved)}
+        names |= {e.name for e in self.ledger if names and self.enclosing(Project(e.folder, frozenset()))}
+        return self._aliases(names)
 
     def hidden(self, current: Project | None) -> frozenset[str]:
         """The names of the projects that cannot be seen from `current`."""
-        apart = self._aliases(set(self.store.config.projects))
-        return apart - current.names if current and self.mode(current) == "private" else apart
+        return self._apart - current.names if current and self.mode(current) == "private" else self._apart
 
     def own_shelf(self, project: Project) -> Path:
         """The second store, with its own memory/ and BACKLOG.md, in which a private or off project lies."""
@@ -182,8 +222,9 @@ class Projects:
         entries = read_ledger(shelf)
         old = [entry for entry in entries if (entry.name, entry.folder) == (project.name, folder)]
         commit = old[0].commit if old else ""
-        if not commit and project.main and (project.main / ".git").exists():
-            commit = git.first_commit(project.main)
-        entry = Entry(project.name, folder, commit, sorted(project.names & self._groups.keys() - {project.name}))
+        if repository := git.find(project.main) if project.main else None:
+            commit = commit or git.first_commit(repository.main)
+        was = sorted(project.names & self._groups.keys() - {project.name})
+        entry = Entry(project.name, folder, commit, was, git.host(repository.remote) if repository else "")
         if old != [entry]:
             write_ledger(shelf, [other for other in entries if other not in old] + [entry])

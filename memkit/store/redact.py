@@ -75,6 +75,7 @@ _PRIVATE_KEY = (
 _PLACEHOLDER = (
     r"^(?:\$[A-Z_][A-Z_\d]*\b|\$[a-z_]+\b|\$[{(]|%\w+%|%[s(]|[<\[{(=:/~|]|\.\.?/|--|[A-Z]+(?:_[A-Z]+)+$)"
     r"|://|\]\(|\.\.\.|…|\*\*\*|\.[a-z]{1,4}:\d+$"
+    r"|^(?:base\d\d|sha-?\d{1,3}|argon2i?d?|pbkdf2|md5|utf-?8|oauth2|aes-?\d{3})(?:-[a-z]+)*$|^[a-z-]+-v\d$"
     r"|(?i:redacted|xxxx|(?<![a-z])your|[_-]here$|^(?:placeholder|pass(?:word)?|pwd?|secret|token)$)"
 )
 # Calls, attributes, variables, types and keywords: none is a secret unless it is quoted.
@@ -135,7 +136,7 @@ def _secrets(text: str, lead: str, shortest: int) -> Iterator[tuple[int, int]]:
         value, quoted, position = match["secret"], match[1] is not None, match.end()
         if shortest < 6:
             # A plain word with more words after it is the start of a sentence.
-            goes_on = re.match(r" [a-z(]+[ ,.]", text[position : position + 20])
+            goes_on = re.match(r" (?:[a-z(]+|\d+)(?:[ ,.\n]|$)", text[position : position + 20])
             is_secret = quoted or not (value.isalpha() and led[0].endswith(": ") and goes_on)
         else:
             is_setting = "=" in led[0] and text[led.start()].isupper() or quoted and led[0].rstrip()[-1] in ":="

@@ -7,6 +7,7 @@ from memkit.store import files, markdown
 from memkit.store.view import View, pick
 
 MAX_RULES, MAX_RULE = 40, 300
+_RULE = r"(?m)^[-*] (.+(?:\n[ \t]+\S.*)*)\n?"
 _TITLE = "## Learned rules"
 
 
@@ -47,10 +48,11 @@ class Rules:
         with self._store.lock():
             rules = self.list()
             numbered = {str(number): text for number, text in enumerate(rules, 1)}
-            found = numbered.get(rule) or pick(rule, rules, str, "No rule has {} in it. See `memkit rule list`.")
-            self._write(re.sub(rf"(?m)^[-*] {re.escape(found)}$\n?", "", self._block(), count=1))
+            missing = "There is no rule {}. See `memkit rule list`."
+            found = numbered.get(rule) or pick(rule, [] if rule.isdigit() else rules, str, missing)
+            self._write(re.sub(_RULE, lambda m: "" if " ".join(m[1].split()) == found else m[0], self._block()))
         return found
 
     @disk_errors()
     def list(self) -> list[str]:
-        return re.findall(r"(?m)^[-*] (.+)$", self._block())
+        return [" ".join(rule.split()) for rule in re.findall(_RULE, self._block())]

@@ -12,6 +12,7 @@ from memkit.store import files
 from memkit.store.root import Store
 
 KEPT_STARTS = 2000
+PROBE = "memkit-doctor"  # the session in whose name the hooks are tried
 
 
 class Start(NamedTuple):
@@ -29,6 +30,7 @@ class Session(NamedTuple):
     project: str = ""
     transcript: str = ""
     process: int = 0
+    born: str = ""  # tells that process from a later one with its number
     prompted: float = 0.0  # when the user last said something
     offered: str = ""  # the marks of the notes that it has been given
 
@@ -40,7 +42,7 @@ class Progress(NamedTuple):
     start: int = 0  # the note covers from here
     covered: int = 0  # to here
     offset: int = 0  # all before this has been read
-    rewritten: int = 0  # the summariser has had all before this
+    rewritten: int = 0  # not an offset: a checksum of the plain note that the summariser last had
     parents: str = ""  # the sessions whose messages it copied
     first: float = 0.0  # the times of its first and last message
     last: float = 0.0
@@ -98,12 +100,34 @@ def is_off(store: Store, session: str) -> bool:
 
 
 def set_off(store: Store, session: str | None, off: bool = True) -> None:
-    """Keep a session from ever being captured (again), or lift that."""
+    """Keep a forgotten session from ever being captured again, or lift that."""
     if session := valid(session):
         if off:
             store.keep_out_of_git(store.state)
-            files.write(file(store, session, "off"), "", durable=False)
+            files.write(file(store, session, "off"), "forgotten", durable=False)
         file(store, session, "digest" if off else "off").unlink(missing_ok=True)
+
+
+def pause(store: Store, session: str | None) -> None:
+    """Memory is off for now. What is said meanwhile is never captured, by a later backfill either."""
+    if session and store.state.exists() and not is_off(store, session):
+        files.write(file(store, session, "off"), "", durable=False)
+
+
+def resume(store: Store, session: str, transcript: str) -> None:
+    """End a pause. What is said from here on goes to a new note."""
+    marker = file(store, session, "off")
+    if marker.exists() and not marker.stat().st_size:
+        size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
+        save(store, session, progress(store, session)._replace(note="", start=size, offset=size))
+        file(store, session, "digest").unlink(missing_ok=True)
+        marker.unlink()
+
+
+def switch() -> str:
+    """What $MEMKIT says: on, off or nothing."""
+    value = os.environ.get("MEMKIT", "").lower()
+    return "off" if value in ("off", "0", "false") else "on" if value in ("on", "1", "true") else ""
 
 
 def drop_digests(store: Store) -> None:
@@ -125,17 +149,23 @@ def set_unfinished(store: Store, session: str, unfinished: bool) -> None:
         files.write(marker, "", durable=False)
 
 
+def birth(process: int) -> str:
+    """When a process began, as far as the system tells. Empty if it is not running."""
+    if process <= 0:
+        return ""
+    try:
+        if os.path.isdir("/proc/self"):
+            state, *fields = Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()
+            return "" if state == b"Z" else fields[18].decode()
+        os.kill(process, 0)  # Signal 0 only asks whether the process exists.
+        return "unknown"
+    except (OSError, OverflowError):
+        return ""
+
+
 def running(store: Store) -> dict[str, Session]:
-    found = {}
-    for session in unfinished(store):
-        record = load(store, session)
-        try:
-            if record.process > 0:
-                os.kill(record.process, 0)  # Signal 0 only asks whether the process exists.
-                found[session] = record
-        except (OSError, OverflowError):
-            continue
-    return found
+    records = {session: load(store, session) for session in unfinished(store)}
+    return {id: record for id, record in records.items() if record.born and record.born == birth(record.process)}
 
 
 def starts(store: Store) -> list[Start]:

@@ -3,13 +3,12 @@
 import datetime as dt
 import json
 import os
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from memkit.errors import BadInput, disk_errors
-from memkit.store import files, places, sessions
+from memkit.store import files, header, places, sessions
 from memkit.store.notes import Note
 from memkit.store.view import View
 
@@ -24,7 +23,8 @@ class Discarded(NamedTuple):
 
     @property
     def when(self) -> str:
-        return f"{self.path.name[:10]} {self.path.name[11:13]}:{self.path.name[13:15]}"
+        """The moment that it was discarded, which also tells one version of a note from another."""
+        return self.path.stem
 
 
 class Trash:
@@ -75,11 +75,25 @@ class Trash:
         entry.path.with_suffix(".json").unlink()
         return target
 
+    def _drop_mentions(self, names: set[str]) -> None:
+        """Take the names of destroyed notes out of the notes that superseded them."""
+        where = self._view.everything._replace(archived=True)
+        notes = self._view.consult(lambda catalog: catalog.select(where)) if names else []
+        names = names - {note.path.stem for note in notes}
+        for note in notes:
+            kept = [id for id in note.supersedes if id.rpartition("/")[2] not in names]
+            if kept != note.supersedes and note.kind in ("written", "captured"):
+                files.write(note.path.resolve(), header.update(files.read_exact(note.path), {"supersedes": kept}))
+
     @disk_errors()
     def list(self) -> list[Discarded]:
         """What can be restored, newest first."""
         visible = self._view.everything
         return [entry for entry in self._entries() if visible.admits(entry.project)]
+
+    def unseen(self) -> int:
+        """How many more entries, of private and off projects, `empty` would destroy."""
+        return len(self._entries()) - len(self.list())
 
     @disk_errors()
     def empty(self) -> int:
@@ -94,11 +108,12 @@ class Trash:
                 shelf = self._view.projects.shelf(self._view.owner_of(entry.project))
                 if not (shelf / "memory" / entry.origin).exists():
                     backlog.relink(store, shelf, {f"memory/{entry.origin}": None})
+            self._drop_mentions({Path(entry.origin).stem for entry in entries if entry.reason == "forgotten"})
             sessions.drop_digests(store)
             for folder in (store.memory, store.state):  # What a killed writer may have left.
                 for leftover in folder.rglob(files.TEMPORARY + "*"):
                     leftover.unlink(missing_ok=True)
             store.drop_cache()  # SQLite keeps deleted words in its file.
-            if self._folder.exists():
-                shutil.rmtree(self._folder)
+            for path in self._folder.glob("*"):
+                path.unlink()
         return len(entries)

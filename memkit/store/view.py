@@ -105,7 +105,7 @@ class View:
         if project and all_projects:
             raise BadInput("Give either --project or --all-projects, not both.")
         if project:
-            names = frozenset({""}) if project == "global" else self.named(project).names
+            names = frozenset({""}) if project == "global" else self.named(project).names | {project}
             return self.everything._replace(projects=names)
         return self.nearby if self.agent and self.project and not all_projects else self.everything
 
@@ -124,7 +124,8 @@ class View:
         name = name.strip().encode("utf-8", "replace").decode()
         part = (name[:-3] if name.lower().endswith(".md") else name).removeprefix("memory/").casefold()
         path, where = os.path.abspath(os.path.expanduser(name)), self.everything._replace(archived=True)
-        found = catalog.select(where, "path = ? OR instr(casefold(id), ?)", path, part)
+        fold = "lower" if part.isascii() else "casefold"  # SQLite's own is much the quicker.
+        found = catalog.select(where, f"path = ? OR instr({fold}(id), ?)", path, part)
         if exact := [n for n in found if str(n.path) == path] or [n for n in found if n.id == name]:
             if len(exact) > 1:
                 raise Ambiguous(name, [str(note.path) for note in exact])

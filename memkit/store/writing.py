@@ -13,12 +13,12 @@ from memkit.store.projects import Project
 from memkit.store.trash import Trash
 from memkit.store.view import View
 
-MAX_TITLE, MAX_TAG = 500, 100
+MAX_TITLE, MAX_TAG, MAX_SECTIONS = 500, 100, 100
 Texts = Iterable[str] | str
 
 
 def many(texts: Texts) -> list[str]:
-    return [text for text in ([texts] if isinstance(texts, str) else texts) if text.strip()]
+    return [text for text in ([texts] if isinstance(texts, str) else texts or ()) if text.strip()]
 
 
 def bullets(texts: Iterable[str]) -> str:
@@ -37,11 +37,21 @@ def new_path(folder: Path, title: str, date: dt.date) -> Path:
 def editable(view: View, note: Note, action: str, kinds: tuple[str, ...] = ("written", "captured")) -> Path:
     """The real file of a note that memkit may change."""
     if note.kind not in kinds or (
-        view.agent and note.path.is_symlink() and not files.inside(note.path, view.store.memory)
+        view.agent and not note.kind.startswith("repo") and not files.inside(note.path, view.store.memory)
     ):
-        how = "Use `memkit bank update`" if "bank" in note.kind else f"Edit {note.path} itself"
+        how = "Use `memkit bank update`" if "bank" in note.kind else f"Its file is {note.path}"
         raise BadInput(f"memkit does not {action} {note.id}, which is not one of the store's own notes. {how}.")
     return note.path.resolve()
+
+
+def target(view: View, id: str) -> Note:
+    """The note that a save adds to or retires. Claude saves unasked, so it can reach less than a person."""
+    [note] = view.find(id)
+    if view.agent and note.pinned:
+        raise BadInput(f"{note.id} is pinned, so it is in every session. Save a new note, or unpin that one first.")
+    if id != note.id and not view.scope().admits(note.project):
+        raise BadInput(f"{note.id} belongs to {note.project}. To change it from here, give its whole id.")
+    return note
 
 
 def reread(view: View, project: Project | None, path: Path) -> Note:
@@ -68,7 +78,15 @@ class Draft:
         fields = header.read(markdown.split_lines(self.header))
         self.tags = notes.tags(fields) + [store.scrub_line(t, "A tag", MAX_TAG) for t in many(tags)]
         self.type = store.scrub_line(type, "A type", MAX_TAG) if type else None
+        self.date = dates.find(str(fields.get("date", "")))
+        self.header = self.header and header.update(self.header, {"title": None, "date": None})
         self.supersedes: list[str] = []
+
+    def retire(self, id: str, project: Project | None) -> None:
+        old, store = target(self.view, id), self.view.store
+        if old.path.is_relative_to(store.private) and self.view.projects.shelf(project) == store.root:
+            raise BadInput(f"{old.id} is private, so a note outside its project cannot name it.")
+        self.supersedes = [old.id.removeprefix("private/")]
 
     def _fields(self, old: Note | None, tags: list[str]) -> dict[str, header.Value]:
         """The keys to set: those that change."""
@@ -78,7 +96,7 @@ class Draft:
         return {key: value for key, value in fields.items() if value and value != getattr(old, key, None)}
 
     def save(self, title: str, project: Project | None, date: dt.date | None) -> Note:
-        view, day = self.view, date or dt.date.today()
+        view, day = self.view, date or self.date or dt.date.today()
         title = view.store.scrub_line(title, "A title", MAX_TITLE).removesuffix(f" - {day}")
         first = next(markdown.headings(markdown.split_lines(self.body)), ("", 0))
         repeated = notes.without_date(first[0]).casefold() == title.casefold()
@@ -88,7 +106,9 @@ class Draft:
 
         folder = view.projects.prepare(project) / "memory"
         old = self._earlier(folder, title, project)
+        old = old if old and date in (None, old.date) else None
         before = files.read_exact(old.path) if old else ""
+        body = body or markdown.body(before)  # A save that only adds a tag or a link empties nothing.
         fields: dict[str, header.Value] = {
             "project": project and project.name,
             "branch": project and project.branch,
@@ -96,13 +116,12 @@ class Draft:
             "session": view.session,
             "pinned": bool(old and old.pinned),  # Pinning needs the user's consent, so a body cannot ask for it.
         }
-        if date and self.header:
-            fields["date"] = str(date)
         text = render(title, old.date if old else day, body, fields, self.header or _split_header(before)[0])
         path = old.path if old else new_path(folder, title, day)
         if text != before:
             if old and not set(_split_header(before)[1].split("\n")) <= set(text.split("\n")):
                 Trash(view).keep_copy(old, "replaced")
+                view.store.remark("This replaces the session's earlier save, which is in the trash.")
             now = dates.stamp(time.time()) if day == dt.date.today() else None
             files.write(path, header.update(text, {"updated": now}))
         return reread(view, project, path)
@@ -135,17 +154,19 @@ class Draft:
         parts = [("Context", "".join(lines[: tops[0].start if tops else None]))]
         parts += [(s.title, "".join(lines[s.body : s.end])) for s in tops] + list(self.sections.items())
         fields = self._fields(note, self.tags)
+        if len(parts) > MAX_SECTIONS:
+            raise BadInput(f"That is more than {MAX_SECTIONS} sections. Save them as a note of their own.")
 
         text = before = files.read_exact(path)
         replaced = set()
         for name, content in parts:
             if content.strip() or name != "Context":
-                first = replace and markdown.canonical(name) not in replaced
+                first = replace and markdown.literal(name) not in replaced
                 if first or f"\n{content.strip()}\n" not in f"\n{markdown.section_text(text, name)}\n".replace(
                     "\r", ""
                 ):
                     text = markdown.edit_section(text, name, content, replace=first)
-                replaced.add(markdown.canonical(name))
+                replaced.add(markdown.literal(name))
         if text != before:
             if replace:
                 Trash(self.view).keep_copy(note, "replaced")

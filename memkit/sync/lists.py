@@ -117,5 +117,5 @@ def merge_ledger(ours: list[Entry], theirs: list[Entry]) -> list[Entry]:
         old = merged.setdefault(key := (entry.name, entry.folder), entry)
         if not set(entry.was) <= set(old.was) or entry.commit > old.commit:
             del merged[key]
-            merged[key] = Entry(*key, max(old.commit, entry.commit), sorted({*old.was, *entry.was}))
+            merged[key] = Entry(*key, max(old.commit, entry.commit), sorted({*old.was, *entry.was}), entry.host)
     return list(merged.values())

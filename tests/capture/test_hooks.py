@@ -281,3 +281,59 @@ def test_watch(session, captured, home, write):
         finally:
             watcher.terminate()
     assert watcher.returncode == 0 and len(captured()) == 1 and file.read_text().startswith("Mine\n\n<!-- memkit:")
+
+
+def test_rewound_turns_and_memkits_own_slash_commands_are_left_out(run, session, captured):
+    transcript = session().work()
+    transcript.user("Switch to MongoDB", parentUuid="p").edit("mongo.py").claude("Switched to MongoDB for good.")
+    transcript.user("Add a timeout to the client", parentUuid="p").edit("timeout.py").claude(
+        "The timeout is ten seconds."
+    )
+    transcript.user("<command-message>recall</command-message><command-name>/recall</command-name>")
+    transcript.claude("We pay forty million, because of the patents.")
+    run("capture", "--all")
+    text = captured()[0].read_text()
+    assert "three retries" in text and "ten seconds" in text and "ongo" not in text and "million" not in text
+
+
+def test_a_subagents_changes_are_in_its_parents_note(run, session, captured):
+    session().user("Have a subagent rename the config module").claude("It is renamed.")
+    helper = session("one/subagents/agent-a")
+    helper.tool("Write", {"file_path": f"{helper.cwd}/settings.py"}, isSidechain=True)
+    run("capture", "--all")
+    assert ["settings.py" in path.read_text() for path in captured()] == [True]
+
+
+def test_next_steps_outlive_a_small_edit_and_a_hand_edit(hook, session, captured, memory):
+    transcript = session().work(answer="Done.\n\nNext steps:\n- Escape commas in names")
+    transcript.work("Fix the typo in the readme", "Fixed the typo.")
+    hook("Stop")
+    memory.pin(captured()[0].stem)
+    transcript.user("Thanks, that is all for today").claude("You are welcome.")
+    hook("SessionEnd")
+    assert "Escape commas" in memory.context().partition("## Pinned")[0]
+
+
+def test_a_pause_leaves_out_only_what_was_said_during_it(run, hook, session, root):
+    transcript = session().work()
+    hook("Stop")
+    hook("SessionStart", source="resume", env={"MEMKIT": "off"})
+    transcript.work("Something confidential", "Confidential answer.")
+    hook("SessionStart", source="resume")
+    transcript.work("Now add a timeout", "The timeout is ten seconds.")
+    hook("SessionEnd")
+    text = "".join(path.read_text() for path in root.glob("memory/captured/*"))
+    assert "three retries" in text and "ten seconds" in text and "onfidential" not in text
+
+
+def test_a_killed_client_is_not_running_and_a_failed_capture_is_tried_again(hook, session, client, write):
+    hook("SessionStart", source="startup", env={"CLAUDE_PID": str(client.pid)})
+    session().work(answer="Done.\n\nNext steps:\n- Tune the jitter")
+    client.kill()  # And not waited for, so its number is still taken.
+    briefing = hook("SessionStart", "two", source="startup")
+    assert "Tune the jitter" in briefing and "Still running" not in briefing
+    session("two").work(answer="Done.\n\nNext steps:\n- Measure the latency")
+    config = write("memkit/config.toml", "broken")
+    hook("SessionEnd", "two")
+    config.unlink()
+    assert "Measure the latency" in hook("SessionStart", "three", source="startup")

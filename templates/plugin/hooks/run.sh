@@ -7,6 +7,7 @@ grep -qs -e ' -m memkit hook"' "$root/settings.json" && exit 0
 unset PYTHONPATH
 for program in "$(command -v memkit)" "$HOME/.local/bin/memkit"; do
     if [ -x "$program" ]; then
+        command -v memkit >/dev/null || export MEMKIT_OFF_PATH="$program"
         "$program" hook
         exit 0
     fi

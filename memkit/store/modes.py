@@ -1,0 +1,76 @@
+"""Making a project private or off, and on again."""
+
+from contextlib import suppress
+
+from memkit.errors import BadInput
+from memkit.store import backlog, config, files, header, places, projects
+from memkit.store.backlog import Sheet
+from memkit.store.catalog import consult
+from memkit.store.filters import Filter
+from memkit.store.projects import Project
+from memkit.store.view import View
+
+
+def set_mode(view: View, mode: str) -> int:
+    """Set the current project's mode, and move what is stored. Returns how many things moved.
+
+    The setting hides the project at once, so after an interruption the command can simply be run again.
+    """
+    store, project = view.store, view.project
+    if mode not in ("on", "private", "off") or not project:
+        raise BadInput("A project can be on, private or off. Say which, from inside the project.")
+    if mode == "on" and (above := view.projects.enclosing(project)):
+        raise BadInput(f"{project.name} takes its mode from {above[0]}. Run `memkit project on` there.")
+    config.set_mode(store.config_file, project.names, project.name, mode)
+    view.reload()
+    chosen = [project]
+    for other in view.projects.known():  # Those below a folder go with it, unless they have a setting of their own.
+        below = other.folder and project.name != "~" and files.tilde(other.folder).startswith(f"{project.name}/")
+        if below and (mode != "on" or not (view.projects.enclosing(other) or other.names & {*store.config.projects})):
+            chosen.append(other)
+    moved = sum(_move(view, one, apart=mode != "on") for one in chosen)
+    store.drop_cache()
+    return moved
+
+
+def _move(view: View, project: Project, apart: bool) -> int:
+    store, own = view.store, view.projects.own_shelf(project)
+    source, target = (store.root, own) if apart else (own, store.root)
+    if apart:
+        store.keep_out_of_git(store.private)
+    old, new = Sheet(view, source), Sheet(view, target)
+
+    mine, place = Filter(project.names, archived=True), places.Place("written", source / "memory")
+    notes = consult(store, [place], None, lambda c: c.select(mine if apart else Filter(archived=True)), True)
+    links = {}
+    for note in notes:
+        if not note.project:  # Put in the private store by hand; it must not become global.
+            files.write(note.path.resolve(), header.update(files.read_exact(note.path), {"project": project.name}))
+        name = note.path.relative_to(source)
+        links[str(name)] = str(files.move(note.path, target / name).relative_to(target))
+    for bank in map(projects.folder_name, project.names):
+        with suppress(OSError):
+            (source / "memory" / "banks" / bank).rmdir()
+
+    items = [item for item in old.items() if item.shape != "child" and mine.admits(item.project)]
+    groups: dict[tuple[str, int], list[str]] = {}
+    for item in reversed(items):
+        block = old.cut(item)
+        if f"({item.project})" not in "".join(block):
+            block = backlog.reworded(block, item, add=f" ({item.project})")
+        groups.setdefault((item.under, item.start if item.shape == "heading" else -1), [])[:0] = block
+    for (status, _), block in reversed(groups.items()):
+        new.paste(block, status)
+    new.commit()
+    old.commit()
+    backlog.relink(store, target, links)
+    backlog.relink(store, source, dict.fromkeys(links))  # Another project's item must not name a private note.
+
+    ledger = projects.read_ledger(source)
+    if ours := [entry for entry in ledger if entry.name in project.names]:
+        kept = [entry for entry in projects.read_ledger(target) if entry not in ours]
+        projects.write_ledger(target, kept + ours)
+        projects.write_ledger(source, [entry for entry in ledger if entry not in ours])
+    if ours or apart:
+        view.projects.remember(project, target)
+    return len(notes) + len(items)
