@@ -141,3 +141,16 @@ def test_rules(run, write, memory):
 def test_subtasks_follow_their_parent(memory, write):
     write("BACKLOG.md", "- [ ] Theirs (acme/other)\n  - [ ] secret step\n- [x] Over\n  - [ ] left\n- [-] Dropped\n")
     assert states(Memory(agent=True)) == {"Over": "done", "left": "done", "Dropped": "done"}
+
+
+def test_an_underlined_heading_is_no_item_and_a_lone_item_gets_only_its_heading(memory, write):
+    path = write("BACKLOG.md", "Ideas\n---\nNone yet.\n")
+    assert not memory.backlog.list()
+    write("BACKLOG.md", "- [ ] Only")
+    memory.backlog.done("only")
+    assert path.read_text() == f"## Done (recent)\n- [x] Only{DONE}"
+
+
+def test_no_break_spaces_from_a_pasted_list(memory, write):
+    write("BACKLOG.md", "##\xa0On\xa0Hold\n-\xa0[\xa0]\xa0One\n-\xa0[x]\xa0Two\n")
+    assert states(memory) == {"One": "on hold", "Two": "done"}

@@ -73,7 +73,7 @@ def test_colour_only_on_a_terminal_and_never_a_notes_own(run, write):
 
 def test_memory_search_prints_paths_unless_claude_asks(run, write):
     path = write("memory/é.md", "zebra")
-    assert run("zebra", program="memory-search", env={"LC_ALL": "C"}).stdout == f"{path}\n"
+    assert run("zebra", program="memory-search", env={"LC_ALL": "C", "PYTHONUTF8": "0"}).stdout == f"{path}\n"
     assert run("zebra", program="memory-search", env={"CLAUDECODE": "1"}).stdout == run("search", "zebra").stdout
 
 

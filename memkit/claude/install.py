@@ -61,7 +61,11 @@ class Setup:
     def undo_json(self, path: Path, found: settings.Json, what: str) -> None:
         original, text = self.original(path), files.read_exact(path)
         if found != settings.parse(text, path):
-            text = original if original and found == settings.parse(original, path) else settings.render(found, text)
+            text = (
+                original
+                if (self.backups / path.name).exists() and found == settings.parse(original, path)
+                else settings.render(found, text)
+            )
         self.undo(path, text, what, not found)
 
     @disk_errors()

@@ -29,6 +29,8 @@ def _plain_search(arguments: list[str], paths: bool) -> bool:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # Notes' names are UTF-8 whatever the locale.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(100_000)  # Most runs are over before there is anything worth collecting.
     name, status = "".join(sys.argv[1:2]), 0
     if name == "hook":

@@ -20,7 +20,9 @@ T = TypeVar("T")
 MODULES = {
     "reading": "search memory-search recent show timeline context changelog",
     "writing": "save pin unpin share forget restore trash prune project",
-    "lists": "backlog rule bank",
+    "backlog": "backlog",
+    "rules": "rule",
+    "banks": "bank",
     "setup": "init uninstall status doctor logs capture watch",
     "importing": "import",
     "syncing": "sync",
@@ -136,6 +138,7 @@ def progress(items: Iterable[T], label: str) -> Iterator[T]:
 
 
 JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+TEXT = click.argument("words", nargs=-1, required=True, metavar="TEXT")
 ID = click.argument("id", shell_complete=complete_id)
 IDS = click.argument("ids", nargs=-1, required=True, metavar="ID...", shell_complete=complete_id)
 PROJECT = click.option("--project", metavar="P", help="This project instead of the current one.")

@@ -6,14 +6,15 @@ from functools import cache
 from pathlib import Path
 
 from memkit.errors import BadInput
-from memkit.store import backlog, dates, files, header, markdown, priority, writing
-from memkit.store.backlog import Backlog, Sheet
+from memkit.store import dates, files, header, markdown, priority, writing
+from memkit.store.backlog import Backlog
 from memkit.store.banks import DOCUMENTS, Bank, Banks
 from memkit.store.catalog import Catalog
 from memkit.store.items import DONE, Item
 from memkit.store.notes import Note
 from memkit.store.projects import Project
 from memkit.store.root import BACKLOG
+from memkit.store.sheet import Sheet, relink
 from memkit.store.view import View
 
 KEPT_UNDATED = 20
@@ -46,7 +47,7 @@ def put_away(view: View, notes: list[Note]) -> list[Note]:
         target = files.move(note.path, shelf / "memory" / "archive" / note.path.relative_to(shelf / "memory"))
         links.setdefault(shelf, {})[str(note.path.relative_to(shelf))] = str(target.relative_to(shelf))
     for shelf, moves in links.items():
-        backlog.relink(view.store, shelf, moves)
+        relink(view.store, shelf, moves)
     return notes
 
 
@@ -137,7 +138,7 @@ def bring_back(view: View, note: Note) -> Path:
         Banks(view).rewrite(bank, {target: "".join(lines)}, keep=False)
     else:
         target = files.move(note.path, shelf / "memory" / note.path.relative_to(shelf / "memory" / "archive"))
-        backlog.relink(view.store, shelf, {str(note.path.relative_to(shelf)): str(target.relative_to(shelf))})
+        relink(view.store, shelf, {str(note.path.relative_to(shelf)): str(target.relative_to(shelf))})
         priority.count_use(view.store, [note])  # Or the next prune would take it straight back.
         return target
     note.path.unlink()

@@ -1,123 +1,19 @@
-"""Editing BACKLOG.md. Every byte outside the item concerned stays as it is."""
+"""Adding, naming and moving backlog items."""
 
 import datetime as dt
-import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from memkit.errors import NotFound, disk_errors
-from memkit.store import files, items, journal, markdown
-from memkit.store.items import ACTIVE, DONE, HEADINGS, HOLD, OPEN, Item
+from memkit.store import items
+from memkit.store.items import ACTIVE, DONE, HOLD, OPEN, Item
 from memkit.store.notes import Note
-from memkit.store.projects import Project, from_folder_name
-from memkit.store.root import BACKLOG, Store
+from memkit.store.projects import Project
+from memkit.store.sheet import Sheet, reworded
 from memkit.store.view import View, pick
 
 MAX_ITEM = 1000
-
-
-def _read(store: Store, shelf: Path) -> str:
-    store.recover(shelf, [BACKLOG])
-    return files.read_exact(shelf / BACKLOG)
-
-
-def _write(store: Store, shelf: Path, text: str) -> None:
-    journal.rewrite(shelf, {BACKLOG: text}, store.journal(shelf))
-
-
-def _escape(link: str) -> str:
-    return re.sub(r"[ ()<>%]", lambda match: f"%{ord(match[0]):02X}", link)
-
-
-def relink(store: Store, shelf: Path, moves: Mapping[str, str | None]) -> None:
-    """Make the links follow notes that moved, and drop those to notes that are gone."""
-    text = new = _read(store, shelf)
-    for old, now in moves.items():
-        new = new.replace(f" [notes]({_escape(old)})", f" [notes]({_escape(now)})" if now else "")
-    if new != text:
-        _write(store, shelf, new)
-
-
-class Sheet:
-    """One BACKLOG.md, read in order to be changed: the store's, or a private project's."""
-
-    def __init__(self, view: View, shelf: Path) -> None:
-        self.view, self.shelf = view, shelf
-        self._before = _read(view.store, shelf)
-        self._bom = "\ufeff" if self._before.startswith("\ufeff") else ""
-        self.lines = markdown.split_lines(self._before[len(self._bom) :])
-
-    def items(self) -> list[Item]:
-        known = {*self.view.projects.names(), *(self.view.project.names if self.view.project else ())}
-        owner = None if self.shelf == self.view.store.root else from_folder_name(self.shelf.name)
-        return [item._replace(project=item.project or owner) for item in items.parse(self.lines, known)]
-
-    def at(self, line: int) -> Item:
-        return next(item for item in self.items() if item.start == line)
-
-    def cut(self, item: Item) -> list[str]:
-        block = self.lines[item.start : item.end]
-        del self.lines[item.start : item.end]
-        return block
-
-    def paste(self, block: list[str], status: str) -> int:
-        """Put an item's lines under the heading for `status`, made if missing. Returns where they start."""
-        self.lines = lines = self.lines or markdown.split_lines(files.read_text(files.shipped(f"templates/{BACKLOG}")))
-        end, status = markdown.newline("".join(lines)), ACTIVE if status == OPEN else status
-        sections = markdown.sections(lines)
-        meanings = [(section, items.meaning(section.title)) for section in sections]
-        matching = [section for section, meaning in meanings if meaning == status]
-        if not matching:
-            later = list(HEADINGS)[list(HEADINGS).index(status) + 1 :]
-            level = min((section.level for section, meaning in meanings if meaning in HEADINGS), default=2)
-            at = next((s.start for s, meaning in meanings if meaning in later and s.level == level), len(lines))
-            new = [f"{'#' * level} {HEADINGS[status]}{end}", *([end] if at < len(lines) else [])]
-            if at == len(lines) and not any(i == at for i, _ in markdown.prose([*lines, "x"])):
-                at = markdown.header_end(lines)  # The file ends inside a fence that was never closed.
-            markdown.insert(lines, at, [end] * bool(at and lines[at - 1].strip()) + new)
-            return self.paste(block, status)
-        section = min(
-            matching, key=lambda s: (s.level, not HEADINGS[status].lower().startswith(markdown.words(s.title)))
-        )
-        own = next((other.start for other in sections if other.start > section.start), section.end)
-        there = [i for i in self.items() if section.body <= i.start < own and i.shape == "bullet"]
-        block = [*block[:-1], block[-1] if block[-1].endswith(("\n", "\r")) else block[-1] + end]
-        if block[0].startswith("#"):  # An item that is a heading goes last, a level below its new one.
-            block[0] = "#" * (section.level + 1) + block[0].lstrip("#")
-            at, gap = markdown.last_filled(lines, section.body, section.end), [end]
-        elif there:
-            at, gap = there[0].start if status == DONE else there[-1].end, []
-        else:
-            at = max(index for index, line in markdown.prose(lines[:own]) if line.strip()) + 1
-            gap = [end] if at > section.body else []
-        if not gap and not there and at < own and lines[at].strip():
-            block.append(end)
-        markdown.insert(lines, at, gap + block)
-        return at + len(gap)
-
-    def commit(self) -> None:
-        text = self._bom + "".join(self.lines)
-        if self._before and not self._before.endswith(("\n", "\r")):
-            text = text.removesuffix("\n").removesuffix("\r")
-        if text != self._before:
-            _write(self.view.store, self.shelf, text)
-
-    def link(self, note: Note | None) -> str:
-        return f" [notes]({_escape(os.path.relpath(note.path, self.shelf))})" if note else ""
-
-
-def reworded(block: list[str], item: Item, *, add: str = "", stamp: str | None = None) -> list[str]:
-    """An item's lines with something added after its words, and its stamp changed if one is given."""
-    block, last = list(block), item.own - item.start - 1
-    if item.shape == "row":
-        block[0] = f"- [ ] {item.text}" + block[0][len(block[0].rstrip("\r\n")) :]
-    words = block[last].rstrip()
-    ending, stamp = block[last][len(words) :], item.stamp if stamp is None else stamp
-    words = re.sub(items.STAMP, "", words)
-    block[last] = words + ("" if add in words else add) + (f" — {stamp}" if stamp else "") + ending
-    return block
 
 
 class Backlog:

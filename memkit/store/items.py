@@ -17,7 +17,7 @@ _MEANINGS = {
     r"|en cours|em andamento|en progreso|в работе|进行中)( \w+)?",
     "prose": r"notes?|legend|navigation|навигация|(table of )?contents|references?|links|about|(tag )?definitions",
 }
-BULLET = r"(\ufeff?[ \t]*)([-*+]|\d{1,9}[.)])[ \t]+(?:\[([ xX~/>-]?)\](?:[ \t]+|$))?"
+BULLET = r"(\ufeff?[ \t\xa0]*)([-*+]|\d{1,9}[.)])[ \t\xa0]+(?:\[([ \xa0xX~/>-]?)\](?:[ \t\xa0]+|$))?"
 LINK = r" ?\[notes\]\(<?([^()<>]{1,400})>?\)"
 STAMP = r" — (done \d{4}-\d\d-\d\d|on hold: [^\n]*)$"
 
@@ -77,7 +77,7 @@ def split_project(text: str, known: Collection[str]) -> tuple[str, str | None]:
 
 def indent(line: str) -> int:
     line = line.expandtabs(4)
-    return len(line) - len(line.lstrip(" \ufeff"))
+    return len(line) - len(line.lstrip(" \xa0\ufeff"))
 
 
 def _bullets(
@@ -124,7 +124,13 @@ def parse(lines: list[str], known: Collection[str]) -> list[Item]:
         else:
             first = next((prose[i] for i in range(section.body, end) if prose.get(i, "").strip()), "-")
             described = not re.match(rf"{BULLET}|[-_|>(]|\*[^*]", first) and not first.rstrip("* ").endswith(":")
-            if described and section.level > 1 and section.end == end and not meaning(section.title):
+            if (
+                described
+                and section.level > 1
+                and section.body == section.start + 1
+                and section.end == end
+                and not meaning(section.title)
+            ):
                 found = [
                     ("heading", None, section.start, section.start + 1, markdown.last_filled(lines, section.body, end))
                 ]
@@ -144,7 +150,7 @@ def parse(lines: list[str], known: Collection[str]) -> list[Item]:
                 DONE
                 if box in ("x", "X") or dropped or within
                 else OPEN
-                if place == DONE and box in (" ", "")
+                if place == DONE and box in (" ", "\xa0", "")
                 else place
             )
             text, project = split_project(text, known)

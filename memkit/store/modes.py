@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from memkit.errors import BadInput
-from memkit.store import backlog, config, files, header, places, projects
-from memkit.store.backlog import Sheet
+from memkit.store import config, files, header, places, projects
 from memkit.store.catalog import consult
 from memkit.store.filters import Filter
 from memkit.store.projects import Project
+from memkit.store.sheet import Sheet, relink, reworded
 from memkit.store.view import View
 
 
@@ -57,14 +57,14 @@ def _move(view: View, project: Project, apart: bool) -> int:
     for item in reversed(items):
         block = old.cut(item)
         if f"({item.project})" not in "".join(block):
-            block = backlog.reworded(block, item, add=f" ({item.project})")
+            block = reworded(block, item, add=f" ({item.project})")
         groups.setdefault((item.under, item.start if item.shape == "heading" else -1), [])[:0] = block
     for (status, _), block in reversed(groups.items()):
         new.paste(block, status)
     new.commit()
     old.commit()
-    backlog.relink(store, target, links)
-    backlog.relink(store, source, dict.fromkeys(links))  # Another project's item must not name a private note.
+    relink(store, target, links)
+    relink(store, source, dict.fromkeys(links))  # Another project's item must not name a private note.
 
     ledger = projects.read_ledger(source)
     if ours := [entry for entry in ledger if entry.name in project.names]:

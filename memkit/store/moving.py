@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 
 from memkit.errors import BadInput, NotFound
-from memkit.store import archive, backlog, files, header, places, projects, sessions, writing
+from memkit.store import archive, files, header, places, projects, sessions, writing
 from memkit.store.notes import Note
+from memkit.store.sheet import relink
 from memkit.store.trash import Discarded, Trash
 from memkit.store.view import View, pick
 
@@ -87,5 +88,5 @@ def share(view: View, note: Note) -> Note:
     for old in archive.put_away(view, [other for other in own if other.path.stem in names]):
         view.store.remark(f"{old.id}, which it supersedes, is now in the archive.")
     link = os.path.relpath(note.path, view.store.root)
-    backlog.relink(view.store, view.store.root, {link: os.path.relpath(target, view.store.root)})
+    relink(view.store, view.store.root, {link: os.path.relpath(target, view.store.root)})
     return view.find(str(target))[0]

@@ -98,7 +98,7 @@ class Trash:
     @disk_errors()
     def empty(self) -> int:
         """Destroy what is in the trash and every trace of it in memkit's files. Returns how many entries."""
-        from memkit.store import backlog
+        from memkit.store.sheet import relink
 
         store = self._view.store
         self._before_emptying(self._view)
@@ -107,7 +107,7 @@ class Trash:
             for entry in entries:
                 shelf = self._view.projects.shelf(self._view.owner_of(entry.project))
                 if not (shelf / "memory" / entry.origin).exists():
-                    backlog.relink(store, shelf, {f"memory/{entry.origin}": None})
+                    relink(store, shelf, {f"memory/{entry.origin}": None})
             self._drop_mentions({Path(entry.origin).stem for entry in entries if entry.reason == "forgotten"})
             sessions.drop_digests(store)
             for folder in (store.memory, store.state):  # What a killed writer may have left.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from memkit.errors import BadInput, StoreError
 from memkit.store import files, markdown, projects
-from memkit.store.backlog import Sheet
 from memkit.store.projects import LEDGER
 from memkit.store.root import BACKLOG
+from memkit.store.sheet import Sheet
 from memkit.store.view import View
 from memkit.sync import lists, local, notes
 from memkit.sync.local import Blobs

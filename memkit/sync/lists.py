@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from memkit.store import items, markdown
-from memkit.store.backlog import reworded
 from memkit.store.projects import Entry
+from memkit.store.sheet import reworded
 
 
 class Part(NamedTuple):

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from memkit.errors import BadInput
-from memkit.store import backlog, files, notes, sessions
+from memkit.store import files, notes, sessions
 from memkit.store.places import Place
+from memkit.store.sheet import relink
 from memkit.store.trash import Trash
 from memkit.store.view import View
 from memkit.sync.local import Blobs, blob
@@ -59,7 +60,7 @@ class Receiver:
             if not copy.exists() or blob(files.read_exact(copy)) != ours:  # It is there after an interruption.
                 files.write(copy := files.free_name(copy), files.read_exact(file))
             if path not in self._base:  # Two notes that only share a name: our links mean ours.
-                backlog.relink(self._store, self._store.root, {path: str(copy.relative_to(self._store.root))})
+                relink(self._store, self._store.root, {path: str(copy.relative_to(self._store.root))})
             self._store.remark(f"{path} was written on two machines. This one's version is now {copy.name}.")
         files.write(self._check(path) if ours else file, text, durable=durable or bool(ours))
 

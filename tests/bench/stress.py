@@ -54,8 +54,8 @@ def kills(count):
 
 
 def crowd(writers=32, steps=5):
-    script = f"for i in $(seq {steps}); do $0 backlog add <$1.$i> && $0 save Same --todo $1.$i && $0 backlog done <$1.$i>; done"
-    script = script.replace("<$1.$i>", '"<$1.$i>"')
+    commands = '$0 backlog add "<$1.$i>" && $0 save Same --todo $1.$i && $0 backlog done "<$1.$i>"'
+    script = f"for i in $(seq {steps}); do {commands} || exit; done"
     with temporary_home():
         running = [
             subprocess.Popen(["sh", "-c", script, MEMKIT, str(n)], stdout=subprocess.DEVNULL) for n in range(writers)
@@ -73,6 +73,7 @@ def refused(root, what):
     before, text = contents(), "word " * 150
     changes = [["save", "New", "--todo", text], ["save", "--to", "zebra", "--todo", text], ["backlog", "add", text]]
     for arguments in (*changes, ["backlog", "done", "item"], ["rule", "add", "Rule"], ["forget", "zebra"], ["init"]):
+        subprocess.run(["sh", "-c", 'cat /dev/zero >> "$0/filler"', root], stderr=subprocess.DEVNULL)
         done = subprocess.run([MEMKIT, *arguments], capture_output=True, text=True)
         assert done.returncode == 1 and done.stderr.count("\n") == 1 and contents() == before, done
     for arguments in (["search", "zebra"], ["show", "zebra"], ["context"], ["recent"], ["backlog"]):
@@ -85,7 +86,7 @@ def disks():
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", root], check=True)
         try:
             Memory().backlog.add("Zebra item", note=Memory().save("Zebra").id)
-            subprocess.run(["sh", "-c", 'cat /dev/zero > "$0/filler"', root], stderr=subprocess.DEVNULL)
+            Memory().trash.empty()  # A cache that cannot grow is dropped, which would make room.
             refused(root, "Full disk")
             (root / "filler").unlink()
             subprocess.run(["mount", "-o", "remount,ro", root], check=True)

@@ -1,0 +1,62 @@
+"""A note in ever shorter forms: in full, in outline, as a line."""
+
+from collections.abc import Sequence
+
+from memkit.briefing.layout import Entry
+from memkit.errors import MemkitError
+from memkit.store import markdown
+from memkit.store.notes import Note
+from memkit.wording import origin
+
+# How many points of each section, and how much of each, in ever shorter forms of a note.
+_FORMS = ((12, 400), (6, 260), (4, 200), (2, 160), (1, 110))
+_LINE = 110
+
+
+def label(note: Note) -> str:
+    return f"{note.date} {markdown.shorten(note.title, _LINE)} [{note.id}]{origin(note)}"
+
+
+def body_of(note: Note) -> str:
+    try:
+        return markdown.body(note.text[:50_000])
+    except MemkitError:  # Removed this instant.
+        return ""
+
+
+def outlines(head: str, sections: dict[str, str]) -> list[str]:
+    """Ever shorter forms of some sections, each point on a line of its own."""
+    points = {name: markdown.points(text) for name, text in sections.items()}
+    forms = []
+    for count, width in _FORMS:
+        lines = [head]
+        for name, found in points.items():
+            most = count * 2 if name.startswith("TODO") else count
+            lines += [f"  {name}:"] * bool(found) + [f"  - {markdown.shorten(point, width)}" for point in found[:most]]
+            lines += [f"  - ({len(found) - most} more)"] * (len(found) > most)
+        forms.append("\n".join(lines))
+    return [*forms, head]
+
+
+def gist(body: str, names: Sequence[str]) -> dict[str, str]:
+    found = {name: markdown.section_text(f"#\n{body}", name) for name in names}
+    return found if any(found.values()) else {"Note": body}
+
+
+def entry_for(note: Note, phase: str) -> Entry:
+    head, forms = f"- {label(note)}", []
+    if phase != "line":
+        body = body_of(note)
+        forms = [f"{head}\n{indented(body)}".rstrip()] * (phase != "hint")
+        wanted = list(markdown.SECTIONS) if phase == "pinned" else ["Decisions", "TODO"]
+        forms += outlines(head, gist(body, wanted))[0 if phase == "pinned" else 3 : -1]
+    return Entry([*forms, head], note.kind == "repo")
+
+
+def indented(body: str) -> str:
+    """A note's text below its entry, with its headings, less the empty ones, as labels."""
+    lines = markdown.split_lines(body)
+    for section in markdown.sections(lines):
+        filled = "".join(lines[section.body : section.end]).strip()
+        lines[section.start : section.body] = [f"{section.title}:" * bool(filled), ""][: section.body - section.start]
+    return "\n".join(f"  {line.rstrip()}" for line in lines if line.strip())
