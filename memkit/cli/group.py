@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -14,7 +14,6 @@ from memkit.memory import Memory
 from memkit.store.root import MAX_TEXT
 
 F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T")
 
 # Only the module of the command that was asked for is loaded.
 MODULES = {
@@ -130,11 +129,6 @@ def complete_id(ctx: click.Context, parameter: click.Parameter, start: str) -> l
 
 def read_stdin() -> str:
     return sys.stdin.buffer.read(MAX_TEXT * 4 + 1).decode("utf-8", "replace")
-
-
-def progress(items: Iterable[T], label: str) -> Iterator[T]:
-    with click.progressbar(items, label=label, file=sys.stderr, show_pos=True) as bar:
-        yield from bar
 
 
 JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

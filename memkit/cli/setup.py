@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from memkit.cli import output
-from memkit.cli.group import JSON, memkit, progress
-from memkit.errors import MemkitError, disk_errors
+from memkit.cli.group import JSON, memkit
 from memkit.memory import Memory
 from memkit.store import sessions
 
@@ -29,15 +28,15 @@ def _backfill(memory: Memory, ask: bool) -> None:
     from memkit.capture import history
     from memkit.capture.keeper import Keeper
 
-    keeper, made = Keeper(memory.view().store), 0
-    waiting = history.waiting(keeper)
+    waiting, made = history.waiting(Keeper(memory.view().store)), 0
     paths = [path for name in (_choose(waiting) if ask and waiting else waiting) for path in waiting[name]]
-    for path in progress(paths, "Capturing") if paths else ():
-        try:
-            with disk_errors():
-                made += bool(keeper.capture(path))
-        except MemkitError as error:
-            output.remark(f"Skipped {path.name}: {error}")
+    if paths:
+        outcomes = history.backfill(memory.root, paths)
+        with click.progressbar(outcomes, len(paths), "Capturing", file=sys.stderr, show_pos=True) as bar:
+            for outcome in bar:
+                made += outcome is True
+                if isinstance(outcome, str):
+                    output.remark(outcome)
     if paths or not ask:
         output.say(f"Captured {made} of {len(paths)} new or changed sessions.")
 

@@ -20,7 +20,7 @@ from memkit.store.root import Store
 T = TypeVar("T")
 Scans = dict[Place, tuple[list[str], list[int]]]
 
-VERSION = 2  # Raise it with any change to what is cached, the search's tables included.
+VERSION = 3  # Raise it with any change to what is cached, the search's tables included.
 FEW = 200  # More changed files than this is a build, which an impatient caller does not wait for.
 NEWEST = "date DESC, time DESC, id DESC"
 _COLUMNS = ", ".join(f"notes.{field}" for field in Note._fields[:-2])
@@ -31,7 +31,10 @@ CREATE TABLE notes(key INTEGER PRIMARY KEY AUTOINCREMENT, id, path, kind, archiv
     project COLLATE NOCASE, branch, session, type, difficulty, pinned, tags, files, supersedes, mark, sitting);
 CREATE TABLE dropped(key INTEGER PRIMARY KEY);
 CREATE INDEX problems ON files(problem) WHERE problem IS NOT NULL;
-CREATE INDEX ranked ON notes(project, sitting, archived, kind, time, difficulty, mark, id);
+CREATE INDEX newest ON notes(date, time, id);
+CREATE INDEX latest ON notes(time, id, project, kind, archived, sitting);
+CREATE INDEX hardest ON notes(difficulty, time, id, project, kind, archived);
+CREATE INDEX marks ON notes(mark);
 CREATE INDEX sessions ON notes(session) WHERE session IS NOT NULL;
 CREATE INDEX pins ON notes(pinned) WHERE pinned;
 CREATE INDEX paths ON notes(path);
@@ -150,6 +153,7 @@ class Catalog:
     ) -> list[Note]:
         """The notes that pass the filter and a further SQL condition, newest first unless told otherwise."""
         condition, parameters = where.sql()
+        order = order if limit >= 0 else f"+{order}"  # With no limit, an index that narrows beats one that sorts.
         query = f"SELECT {_COLUMNS} FROM notes WHERE {condition} AND ({also}) ORDER BY {order} LIMIT ?"
         return list(map(_note, self.db.execute(query, [*parameters, *values, min(limit, 2**31)])))
 

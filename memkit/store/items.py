@@ -8,15 +8,16 @@ from memkit.store import markdown
 
 ACTIVE, OPEN, HOLD, DONE = "in progress", "open", "on hold", "done"
 HEADINGS = {ACTIVE: "In Progress", HOLD: "On Hold", DONE: "Done (recent)"}
-_MEANINGS = {
-    OPEN: r"not (yet )?(done|started|completed)|to be done|definition of done",
-    DONE: r"(recently |recent )?(done|completed?|finished|closed|shipped|accomplished|resolved)( \w+)?"
-    r"|concluído|feito|hecho|terminé|erledigt|готово|выполнено|已?完成",
-    HOLD: r"(on hold|hold|blocked|paused|waiting|deferred|parked|icebox|someday|en pause|отложено)( \w+)?",
-    ACTIVE: r"(in progress|doing|wip|now|active|current|ongoing"
-    r"|en cours|em andamento|en progreso|в работе|进行中)( \w+)?",
-    "prose": r"notes?|legend|navigation|навигация|(table of )?contents|references?|links|about|(tag )?definitions",
+_NAMES = {
+    OPEN: "not done|not yet done|not started|not completed|to be done|definition of done",
+    DONE: "done|complete|completed|finished|closed|shipped|accomplished|resolved|concluído|feito|hecho|terminé"
+    "|erledigt|готово|выполнено|完成|已完成",
+    HOLD: "on hold|hold|blocked|paused|waiting|deferred|parked|icebox|someday|en pause|отложено",
+    ACTIVE: "in progress|doing|wip|now|active|current|ongoing|en cours|em andamento|en progreso|в работе|进行中",
+    "prose": "note|notes|legend|navigation|навигация|contents|table of contents|reference|references|links|about"
+    "|definitions|tag definitions",
 }
+_MEANINGS = {name: meaning for meaning, names in _NAMES.items() for name in names.split("|")}
 BULLET = r"(\ufeff?[ \t\xa0]*)([-*+]|\d{1,9}[.)])[ \t\xa0]+(?:\[([ \xa0xX~/>-]?)\](?:[ \t\xa0]+|$))?"
 LINK = r" ?\[notes\]\(<?([^()<>]{1,400})>?\)"
 STAMP = r" — (done \d{4}-\d\d-\d\d|on hold: [^\n]*)$"
@@ -55,8 +56,12 @@ class Item(NamedTuple):
 
 
 def meaning(title: str) -> str | None:
-    words = markdown.words(re.split(r"[(:—/]| - ", title, maxsplit=1)[0])
-    return next((status for status, pattern in _MEANINGS.items() if re.fullmatch(pattern, words)), None)
+    """The status that a heading stands for. One more word may follow it, as in "Completed tasks"."""
+    words = (
+        markdown.words(re.split(r"[(:—/]| - ", title, maxsplit=1)[0]).removeprefix("recently ").removeprefix("recent ")
+    )
+    longer = _MEANINGS.get(words.rpartition(" ")[0])
+    return _MEANINGS.get(words) or (longer if longer != "prose" else None)
 
 
 def split_project(text: str, known: Collection[str]) -> tuple[str, str | None]:

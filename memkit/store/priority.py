@@ -50,7 +50,8 @@ def standings(view: View, catalog: Catalog, where: Filter, wanted: Iterable[int]
     uses, now = _uses(view.store), time.time()
 
     # Sessions are known from the hooks and from the notes; notes that name none count one to a day.
-    began = dict(catalog.db.execute(f"SELECT sitting, max(time) {source} AND kind != 'repo' GROUP BY 1", values))
+    latest = f"SELECT sitting, time {source} AND kind != 'repo' ORDER BY time DESC LIMIT {sessions.KEPT_STARTS}"
+    began = dict(catalog.db.execute(f"SELECT sitting, max(time) FROM ({latest}) GROUP BY 1", values))
     began |= {start.session: start.time for start in sessions.starts(view.store) if where.admits(start.project)}
     began.pop(view.session, None)
     times = sorted(began.values())

@@ -337,3 +337,10 @@ def test_a_killed_client_is_not_running_and_a_failed_capture_is_tried_again(hook
     hook("SessionEnd", "two")
     config.unlink()
     assert "Measure the latency" in hook("SessionStart", "three", source="startup")
+
+
+def test_a_backfill_of_many_projects(run, root, captured, home):
+    for number in range(45):
+        Transcript(root / f"projects/p{number % 3}/s{number}.jsonl", cwd=home / str(number % 3)).work(f"Job {number}")
+    assert "45 of 45" in run("capture", "--all").stdout and len(captured()) == 45
+    assert len((root / "memory/.projects.jsonl").read_text().splitlines()) == 3
