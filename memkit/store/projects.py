@@ -220,6 +220,8 @@ class Projects:
     def remember(self, project: Project, shelf: Path) -> None:
         folder = files.tilde(project.main) if project.main else ""
         entries = read_ledger(shelf)
+        if not folder and any(entry.name == project.name for entry in entries):
+            return
         old = [entry for entry in entries if (entry.name, entry.folder) == (project.name, folder)]
         commit = old[0].commit if old else ""
         if repository := git.find(project.main) if project.main else None:
