@@ -34,13 +34,16 @@ class CacheCold(MemkitError):
     """The answer needs an index build, and the caller would rather not wait."""
 
 
-def require_extra(extra: str, *modules: str) -> None:
+class MissingExtra(NotFound):
+    def __init__(self, extra: str) -> None:
+        super().__init__(f"This needs the [{extra}] extra. In the checkout, run `scripts/install.sh --with {extra}`.")
+
+
+def require_mcp() -> None:
     from importlib.util import find_spec
 
-    if not all(map(find_spec, modules)):
-        raise BadInput(
-            f"This needs the [{extra}] extra. In memkit's checkout, run `scripts/install.sh --with {extra}`."
-        )
+    if not find_spec("mcp"):
+        raise MissingExtra("mcp")
 
 
 @contextmanager

@@ -53,11 +53,10 @@ class Digest:
     def __init__(self, inherited: frozenset[str] = frozenset()) -> None:
         self.inherited = inherited
         self.offset = 0
-        self.session = self.cwd = self.branch = self.first_uuid = ""
+        self.cwd = self.branch = ""
         self.started = self.ended = 0.0
-        self.scripted = self.subagent = False
         self.custom_title = self.ai_title = self.first_words = ""
-        self.messages = self.turn = self.work = self.calls = self.failed_calls = 0
+        self.turn = self.work = self.calls = self.failed_calls = 0
         self.said = ""  # Claude's latest text: an answer or a passing remark, depending on what follows
         self.typed = ""  # the user's latest `!` command
         self.passages: dict[str, list[Passage]] = {kind: [] for kind in _ROOM}
@@ -171,7 +170,6 @@ class Digest:
     def _take(self, record: Record) -> None:
         kind = record.get("type")
         if record.get("isSidechain"):
-            self.subagent = not self.messages
             return
         own = string(record, "uuid") not in self.inherited
         if kind in ("user", "assistant"):
@@ -207,14 +205,7 @@ class Digest:
 
     def _place(self, record: Record, *, own: bool) -> None:
         """Note where and when a message was written."""
-        if own:
-            self.scripted = (self.scripted or not self.started) and transcript.is_scripted(record)
-        self.subagent = False
-        self.messages += 1
-        self.first_uuid = self.first_uuid or _name(record, "uuid")
         self.cwd = self.cwd or _name(record, "cwd")
-        if record.get("sessionId", "") not in ("", self.session):
-            self.session = _name(record, "sessionId")
         if record.get("gitBranch", "") not in ("", self.branch):
             self.branch = _name(record, "gitBranch")
         if own and (time := transcript.seconds(string(record, "timestamp"))):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memkit.capture.compose import Draft, compose
 from memkit.capture.digest import Digest
-from memkit.errors import NotFound
+from memkit.errors import NotFound, StoreError
 from memkit.store import dates, files, header, markdown, naming, sessions, transcript, writing
 from memkit.store.notes import Note
 from memkit.store.root import Store
@@ -72,7 +72,8 @@ class Keeper:
         if record.project and not os.path.isdir(record.folder):  # A worktree that has been removed.
             view = View(self.store, None, record.project, None, False)
         wanted = asked or sessions.switch() == "on" or sessions.file(self.store, session, "capture").exists()
-        if view.mode == "off" or (first.scripted and not wanted):
+        taken_over = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli" and session in sessions.unfinished(self.store)
+        if view.mode == "off" or (first.scripted and not wanted and not taken_over):
             return None
         self.store.keep_out_of_git(self.store.state)
         with files.locked(sessions.file(self.store, session, "lock"), wait) as held:
@@ -188,8 +189,10 @@ class Job(NamedTuple):
         date = dt.date.fromtimestamp(digest.started) if digest.started else dt.date.today()
         new = self.folder / "captured" / f"{date}-{naming.slug(title)}{self.ending}.md"
         path = self.folder / name if name else files.free_name(new)
+        if not files.inside(path, view.store.memory):
+            raise StoreError(f"{path} leads out of the store. Remove the link.")
         paths = [os.path.normpath(os.path.join(digest.cwd, file)) for file in draft.files]
-        paths = [files.tilde(path.removeprefix(f"{project and project.folder}/")) for path in paths]
+        paths = [files.tilde(path.removeprefix(f"{(project and project.folder) or digest.cwd}/")) for path in paths]
         while len(" ".join(paths)) > min(1500, 7600 - len(body) - len(title)) and paths:
             paths.pop()
         fields: dict[str, header.Value] = {

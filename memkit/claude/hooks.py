@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import sys
 import time
 from collections.abc import Callable
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from memkit.memory import Memory
     from memkit.store.view import View
 
+CAPTURING = ("Stop", "PostCompact", "SessionEnd")
+SHORT, MOMENT = 250_000, 0.3  # bytes, seconds
 AT_ONCE = 2_000_000  # Unread bytes of a transcript that a starting session waits for.
 
 
@@ -75,7 +78,7 @@ class Hook:
                     _capture(self.store, session, wait=1)
                 except (MemkitError, OSError) as error:
                     _failed(self.store, "Capture", error)
-        self.later += [partial(_finish, self.store, session) for session in self.stopped()]
+        self.later += [partial(step, self.store, id) for step in (_finish, _summarise) for id in self.stopped()]
 
     def stopped(self) -> set[str]:
         return {*sessions.unfinished(self.store)} - {*sessions.running(self.store), self.session}
@@ -136,7 +139,7 @@ class Hook:
     def end(self) -> str:
         if self.counts:
             self.remember(alive=False)
-            self.later += [lambda: _finish(self.store, self.session), self._tidy]
+            self.later += [partial(step, self.store, self.session) for step in (_finish, _summarise)] + [self._tidy]
         return ""
 
     def _tidy(self) -> None:
@@ -145,8 +148,18 @@ class Hook:
             self.memory().prune(repository=False)
 
     def detach(self) -> None:
-        """Do the rest in a process of its own, which the client neither waits for nor kills."""
-        if not self.later or os.fork():
+        """Do the rest in a process of its own, which the client does not kill.
+
+        A short transcript is given a moment to be captured, in case the machine stops with the session.
+        """
+        if not self.later:
+            return
+        busy, done = os.pipe()
+        if os.fork():
+            os.close(done)
+            path = self.record.transcript
+            if self.event in CAPTURING and os.path.isfile(path) and os.path.getsize(path) < SHORT:
+                select.select([busy], [], [], MOMENT)
             return
         try:
             os.setsid()
@@ -158,6 +171,7 @@ class Hook:
                     job()
                 except Exception as error:
                     _failed(self.store, self.event, error)
+                os.dup2(nothing, done)
         finally:
             os._exit(0)
 
@@ -181,6 +195,9 @@ def _finish(store: Store, session: str) -> None:
     """The last capture of a session that ended or crashed. If it fails, the next start tries again."""
     _capture(store, session)
     sessions.set_unfinished(store, session, session in sessions.running(store))
+
+
+def _summarise(store: Store, session: str) -> None:
     if store.config.summariser:
         from memkit.capture.summariser import summarise
 
@@ -204,6 +221,7 @@ def main() -> None:
     try:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace") or "{}")
         event, session = payload.get("hook_event_name"), sessions.valid(payload.get("session_id"))
+        store.refuse_links()
         if silenced:
             sessions.pause(store, session)
         if not silenced and event in HANDLERS:
@@ -213,7 +231,12 @@ def main() -> None:
     except Exception as error:  # Whatever it is, Claude's session comes first.
         failure = "" if silenced else _failed(store, str(event), error)
     with suppress(OSError):
-        if hook and hook.counts and event == "SessionStart" and (failure or (store.state / "untold").exists()):
+        if (
+            not silenced
+            and (not hook or hook.counts)
+            and event == "SessionStart"
+            and (failure or (store.state / "untold").exists())
+        ):
             from memkit.claude import log
 
             output["systemMessage"] = f"memkit: {log.untold(store) or failure} (See `memkit logs` and `memkit doctor`.)"

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from memkit.claude import settings, wiring
-from memkit.errors import BadInput, disk_errors, require_extra
+from memkit.errors import BadInput, disk_errors, require_mcp
 from memkit.store import files, markdown
 from memkit.store.root import BACKLOG, Store
 
@@ -120,7 +120,7 @@ class Setup:
 
     @disk_errors()
     def plan_desktop(self) -> None:
-        require_extra("mcp", "mcp")
+        require_mcp()
         path = wiring.desktop_settings()
         found = settings.parse(text := files.read_exact(path), path)
         servers, ours = settings.container(found, ("mcpServers",), dict, path), wiring.desktop_server(self.store)

@@ -4,7 +4,7 @@ import click
 
 from memkit.cli import output
 from memkit.cli.group import memkit
-from memkit.errors import require_extra
+from memkit.errors import require_mcp
 
 
 @memkit.command(epilog="memkit model download")
@@ -18,7 +18,7 @@ def model(action: str) -> None:
 @memkit.command(epilog="memkit init --desktop\nclaude mcp add --scope user memkit -- memkit mcp")
 def mcp() -> None:
     """Serve the memory to an MCP client, over standard input and output."""
-    require_extra("mcp", "mcp")
+    require_mcp()
     from memkit.server import server
 
     server.run()

@@ -4,11 +4,9 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from memkit.errors import BadInput, NotFound, StoreError
+from memkit.errors import BadInput, MissingExtra, NotFound, StoreError
 from memkit.store import files
 from memkit.store.root import Store
-
-MISSING = "Semantic search needs the [semantic] extra. In the checkout, run `scripts/install.sh --with semantic`."
 
 # The libraries read these as they load. The last two keep the hub's client from printing.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
@@ -19,7 +17,7 @@ try:
     import tokenizers
     from numpy.typing import NDArray
 except ImportError:
-    raise NotFound(MISSING) from None
+    raise MissingExtra("semantic") from None
 
 Vectors = NDArray[np.float32]
 
@@ -43,7 +41,7 @@ def download(store: Store, progress: Callable[[str], None]) -> Path:
     try:
         from huggingface_hub import hf_hub_download
     except ImportError:
-        raise NotFound(MISSING) from None
+        raise MissingExtra("semantic") from None
     store.keep_out_of_git(store.state)
     files.make_folder(folder)
     for choices in ([TOKENIZER], WEIGHTS):

@@ -37,7 +37,14 @@ class Store:
         if not (folder / ".gitignore").exists():
             files.write(folder / ".gitignore", "*\n", durable=False)
 
+    def refuse_links(self) -> None:
+        """The sandbox can write state/, so a link there could lead our own writing and deleting anywhere."""
+        for name in ("cache", "live", "sessions", "trash"):
+            if os.path.islink(f"{self.state}/{name}"):
+                raise StoreError(f"{self.state / name} is a link, which memkit did not make. Delete it.")
+
     def drop_cache(self) -> None:
+        self.refuse_links()
         for path in self.cache.glob("*"):
             if path.suffix != ".lock":
                 path.unlink(missing_ok=True)
@@ -63,6 +70,8 @@ class Store:
     def recover(self, folder: Path, names: list[str]) -> None:
         """Finish a change to a backlog or bank that was interrupted."""
         if self.journal(folder).exists():
+            if folder.is_relative_to(self.memory):  # The sandbox could have made both the journal and a link.
+                names = [name for name in names if files.inside(folder / name, self.memory)]
             with self.lock():
                 for name, text in journal.replay(folder, names, self.journal(folder)).items():
                     kept = files.free_name(folder / ("memory" if name == BACKLOG else "") / f"interrupted-{name}")

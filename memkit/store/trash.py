@@ -101,6 +101,7 @@ class Trash:
         from memkit.store.sheet import relink
 
         store = self._view.store
+        store.refuse_links()
         self._before_emptying(self._view)
         with self._view.writing():
             entries = self._entries()

@@ -344,3 +344,19 @@ def test_a_backfill_of_many_projects(run, root, captured, home):
         Transcript(root / f"projects/p{number % 3}/s{number}.jsonl", cwd=home / str(number % 3)).work(f"Job {number}")
     assert "45 of 45" in run("capture", "--all").stdout and len(captured()) == 45
     assert len((root / "memory/.projects.jsonl").read_text().splitlines()) == 3
+
+
+def test_hooks_follow_no_link_that_the_sandbox_could_have_made(run, hook, session, root, write, home):
+    settings, rules = write("settings.json", "{}"), root / "rules"
+    os.utime(settings, (0, 0))
+    rules.mkdir()
+    write("memory/banks/global/.journal", '{"progress.md": ["{}", "planted"]}')
+    (root / "memory/banks/global/progress.md").symlink_to(settings)
+    (root / "memory/captured").symlink_to(rules)
+    session().work()
+    for event in ("SessionStart", "Stop"):
+        hook(event, source="startup")
+    shutil.rmtree(root / "memkit/state/sessions")
+    (root / "memkit/state/sessions").symlink_to(root)
+    hook("SessionEnd")
+    assert settings.read_text() == "{}" and not list(rules.iterdir()) and "is a link" in run("logs").stdout

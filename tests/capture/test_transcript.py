@@ -35,23 +35,23 @@ def test_a_session_is_placed_where_it_started_and_on_its_latest_branch(session: 
     session.record({"type": "queue-operation"}).user("Hello", uuid="first")
     session.cwd, session.branch = "/elsewhere", "retries"
     digest = digested(session.claude("Hi"))
-    assert (digest.session, digest.cwd, digest.branch) == ("abc", "/home/dev/shop", "retries")
-    assert (digest.started, digest.ended, digest.first_uuid) == (1_800_000_001, 1_800_000_002, "first")
+    assert (digest.cwd, digest.branch) == ("/home/dev/shop", "retries")
+    assert (digest.started, digest.ended) == (1_800_000_001, 1_800_000_002)
     assert transcript.opening(session.path)[:3] == ("/home/dev/shop", False, "first")
 
 
 @pytest.mark.parametrize("entrypoint", ["cli", "claude-vscode", "claude-desktop", "sdk-cli", "sdk-py"])
 def test_only_sdk_runs_are_scripted(session: Transcript, entrypoint: str) -> None:
     session.entrypoint = entrypoint
-    assert digested(session.user("Hello", promptSource="sdk")).scripted == entrypoint.startswith("sdk")
+    assert transcript.opening(session.user("Hello", promptSource="sdk").path).scripted == entrypoint.startswith("sdk")
 
 
 def test_side_chains_are_not_the_session(session: Transcript) -> None:
     session.user("Find the callers", isSidechain=True)
-    assert digested(session).subagent
+    assert not digested(session).turn
     assert transcript.opening(session.path) is None
     digest = digested(session.work().claude("A subagent's report", isSidechain=True))
-    assert not digest.subagent
+    assert digest.turn == 1
     assert "subagent's" not in digest.to_json()
 
 
@@ -108,7 +108,7 @@ def test_a_fork_holds_only_its_own_work(session: Transcript, tmp_path: Path) -> 
     inherited = frozenset(transcript.uuids(session.path))
     assert compose(digested(fork, inherited)) is None
     digest = digested(fork.work("Add a circuit breaker", "Added the breaker."), inherited)
-    assert (digest.session, digest.first_uuid) == ("fork", digested(session).first_uuid)
+    assert transcript.opening(fork.path).uuid == transcript.opening(session.path).uuid
     assert digest.started > digested(session).ended
     assert "breaker" in digest.to_json()
     assert "retries" not in digest.to_json()
