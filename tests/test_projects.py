@@ -251,3 +251,14 @@ def test_sharing_does_not_revive_what_it_superseded(repo):
     memory = Memory(cwd=repo("bridge"))
     memory.share(memory.save("Three tries", supersedes=memory.save("Five tries").id).id)
     assert titles(memory) == ["Three tries"]
+
+
+def test_a_name_given_to_a_private_project_hides_its_notes_too(memory, home, root):
+    old = Memory(cwd=home).save("Walrus", project="secret")
+    mention = Memory(cwd=home).save("Open", is_global=True, supersedes=old.id)
+    memory.project("private")
+    with (root / "memkit/config.toml").open("a") as config:
+        config.write('[names]\n"~/work" = "secret"\n')
+    assert [note.title for note in Memory(cwd=home).recent()] == ["Open"]
+    memory.project("private")
+    assert "walrus" not in mention.text

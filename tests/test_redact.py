@@ -133,3 +133,27 @@ def test_redacting_again_finds_nothing() -> None:
     for _ in range(500):
         clean = redact("".join(rng.choices(pieces, k=6)))[0]
         assert redact(clean) == (clean, [])
+
+
+VALUE = "Jalr1XUtnFEM" + "IK7MDENGbPxRfiCYzq81"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "DB_PASSWORD_PROD={}", "API_KEY_2={}", "OPENAI_KEY={}", "AWS_SECRET_ACCESS_KEY=/{}", "password={}[42]x",
+        "https://{}@example.com/a.git", "postgres://u:ab/{}@db", "https://example.com/?a=1&sig={}", "| Password | {} |",
+        "name: DB_PASSWORD\n  value: {}", "password:\n  {}", "<password>{}</password>", '"pass": "{}"', "DB_PW={}",
+        '"auth": "{}"', "Cookie: sessionid={}", "mongosh -u a -p {}", "gh secret set X --body {}", "密码：{}",
+        'environ.get("API_KEY", "{}")', "client-key-data: {}",
+    ],
+)  # fmt: skip
+def test_less_usual_layouts(layout):
+    assert VALUE[:12] not in redact(layout.format(VALUE))[0]
+
+
+@pytest.mark.parametrize(
+    "text", ["Use <private> tags. The rest stays", "invalid password: authentication failed", "| Password | required |"]
+)
+def test_more_prose_that_stays(text):
+    assert redact(text) == (text, [])

@@ -394,3 +394,21 @@ def test_three_machines_converge_and_lose_nothing(seed, home, remote, objects):
     assert all(word in kept or (name in forgotten and word in trashed) for word, name in written.items())
     assert sorted(item.text for item in machines[0].backlog.list()) == sorted(added)
     assert {text for text, status in machines[0].items().items() if status == "done"} == ticked
+
+
+def test_an_edit_outlives_a_rename_with_an_edit(a, b):
+    a.put("memory/old.md", "text"), a.put("memory/other.md", "other"), in_turn(a, b)
+    (a.root / "memory/old.md").unlink(), a.put("memory/new.md", "text, renamed")
+    b.put("memory/old.md", "text, precious"), in_turn(a, b, a)
+    assert a.notes() == b.notes() == {"new.md": "text, renamed", "old.md": "text, precious", "other.md": "other"}
+
+
+def test_what_was_destroyed_while_private_stays_gone_and_unnamed(a, b):
+    for title in ("Layoffs", "Stays"):
+        a.save(title, project=SECRET)
+    in_turn(a, b), a.set_mode("private"), in_turn(a, b)
+    inside = Memory(a.root, cwd=False, project=SECRET)
+    inside.forget("layoffs"), inside.trash.empty()
+    a.set_mode("on"), in_turn(a, b, a)
+    assert a.notes() == b.notes() and [name[11:] for name in a.notes()] == ["stays.md"]
+    assert not any(b"layoffs" in path.read_bytes().lower() for path in a.root.rglob("*") if path.is_file())

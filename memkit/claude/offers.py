@@ -36,7 +36,8 @@ def offer(view: View, payload: dict[str, Any], offered: list[str]) -> tuple[str,
     opening = f"<memkit-recall>\n{FRAME} These {about}; read one with {launcher(view, 'show')} 'ID'.\n"
     closing, lines, marks = "</memkit-recall>", "", []
     for number, hit in enumerate(hits):
-        head = f"- [{hit.id}] {hit.date}{origin(hit.note)}: "
+        retired = f" (superseded by [{hit.superseded_by}])" if hit.superseded_by else ""
+        head = f"- [{hit.id}] {hit.date}{origin(hit.note)}{retired}: "
         room = (BUDGET - size(opening + lines + closing)) // (len(hits) - number) - size(head) - 1
         if room > 40:
             width = room - (size(hit.snippet) - len(hit.snippet))

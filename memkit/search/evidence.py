@@ -53,6 +53,8 @@ class Evidence:
         self.text = words.compose(hits.read(note.path, section))
         self.folded = words.fold(self.text)
         self.matches = find(query, self.text, self.folded)
+        if not query.in_header:
+            self.matches = self.matches[bisect_left(self.matches, (hits.after_header(self.text),)) :]
         self.passage = densest(self.matches, PASSAGE)
         self.gist = 0  # where to quote from if no word matches
         self.title = "" if section else words.compose(note.title)

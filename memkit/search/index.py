@@ -68,6 +68,8 @@ def weigh(catalog: Catalog, query: Query, *, repair: bool) -> None:
             _repair(catalog.db, query, term)
         # The power keeps one rare word from outweighing several ordinary ones.
         term.weight = math.log(1 + (total - term.notes + 0.5) / (term.notes + 0.5)) ** 0.8
+        if term.typed in words.EVERYDAY:  # In a handful of notes, "use" is as rare as "webhook".
+            term.weight *= (total + 2) / (total + 10)
 
 
 def _count(db: sqlite3.Connection, term: Term) -> int:

@@ -9,6 +9,7 @@ from memkit.search import dates, words
 
 LONGEST = 1000  # characters; of a longer text, the start and the end say what is wanted
 MOST_TERMS = 48
+_DOINGS = {"work", "worked", "working", "happen", "happened", "change", "changed", "done", "notes", "sessions"}
 
 
 class Term:
@@ -57,12 +58,12 @@ class Query:
         self.stems = words.Stems()
         folded = words.fold(text)
         self.period = dates.period(folded, date.today())
-        self.only_period = False
+        self.only_period, self.in_header = False, True
         if self.period:
             start = folded.index(self.period.words)
             rest = f"{text[:start]} {text[start + len(self.period.words) :]}"
-            self.only_period = words.STOP.issuperset(words.split(words.fold(rest)))
-            text = text if self.only_period else rest
+            self.only_period = (words.STOP | _DOINGS).issuperset(words.split(words.fold(rest)))
+            text = self.period.words if self.only_period else rest
         cut = re.split('["“]([^"“”]*)["”]', folded) if '"' in text or "“" in text else [folded]
         quoted = (words.split(words.indexable(part)) for part in cut[1::2])
         self.phrases = [Term(" ".join(phrase), [" ".join(phrase)]) for phrase in quoted if phrase]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Set
 
 from memkit.search import hits, index, ranking, words
 from memkit.search.evidence import Evidence
@@ -20,24 +20,6 @@ LEAST, SHARE, LONG_PROMPT, CLOSE = 0.35, 0.2, 8, 0.4
 # Two or three words in common with some note are often chance, unless they are rare and repeated there.
 IN_COMMON, BEYOND_DOUBT = 4, 0.9
 
-# The words of routine requests. A small store cannot tell by itself that they say nothing of the subject.
-_EVERYDAY = """actually add address ahead already always amend another answer anything anyway apply around ask
-away back bad best better bit branch break bug build bump call carry case change changelog check ci class
-clean clear clearer code come command comment commit conflict continue correct couple create current day debug
-decide default delete dependency diff different do doc docstring done down duplicate each easier either else
-empty end enough error even ever every everything exist explain extract fail false faster feel few figure file
-find fine finish first fix format formatter function get git give go good great green handle happen happy help
-helper hold idea ignore implement import install instead issue keep know last later least leave left let like
-line lint list little log long longer look lot love main make many match maybe mean merge message method mind
-minute miss more morning most mostly move much must name need never new next nice no not note nothing now
-number off ok okay old once one only open option other out output over own pass phase pick place plan pr
-previous print problem pull push put quick read readme really rebase refactor remove rename request rerun
-resolve rest restart revert review right run same say second see seem sense session set share short shorter
-show side simple since skip something sorry sound spec split squash stage start status step still stop suggest
-suite summary sure take tell test thank thing think third three through tidy time today tomorrow true try two
-type typo undo unit unused up update use value variable version wait want way well went whatever whether
-without work write wrong yes yet"""
-
 # The client sends these through the same hook as the user's words.
 _NOT_TYPED = ("<task-notification", "<system-reminder", "<command-", "<local-command-", "<bash-", "[Request inter")
 
@@ -53,7 +35,8 @@ def for_prompt(catalog: Catalog, prompt: str, *, where: Filter, skip: Set[str]) 
         return []
     query = Query(prompt)
     query.phrases, query.only_period = [], False  # In a prompt, quotes demand nothing.
-    everyday = set(query.stems.of_all(_EVERYDAY.split()).values())
+    query.in_header = False  # Every note of a project has its name and branch there.
+    everyday = set(query.stems.of_all(words.EVERYDAY).values())
     telling = {
         term
         for term in query.terms
@@ -73,7 +56,7 @@ def for_prompt(catalog: Catalog, prompt: str, *, where: Filter, skip: Set[str]) 
         rarity = min(1, math.log((size + 50) / (term.notes + 0.5), (size + 50) / 1.5))
         term.weight = rarity * (1 - term.notes / (size + 5)) * (1 if term in telling else 0.25)
     enough = max(LEAST, SHARE * min(sum(term.weight for term in query.terms), LONG_PROMPT))
-    looks_back = any(cue in query.text.lower() for cue in ("did we", "last time", "remember"))
+    looks_back = re.search("did we|last time|remember(?! to)", query.text.lower())
     clear = [
         found.hit(round(math.exp(found.score - ranked[0].score), 4), WIDTH)
         for found in ranked[:MOST]
@@ -94,14 +77,27 @@ def for_error(catalog: Catalog, command: str, error: str, *, where: Filter, skip
     """The note that records the same error as dealt with, if there is one."""
     from memkit.capture import shell
 
-    action = shell.action(command)
-    line = shell.error_line(error if len(error) < 8000 else f"{error[:4000]}\n{error[-4000:]}", failed=True)
-    wanted = _signature(line)[:12]
-    # A note often quotes a message without the label before it, such as "ValueError: ".
-    message = _signature(line.partition(": ")[2])[:12]
-    wanted = message if len(message) > 3 and _telling(message) else wanted
-    if not action or len(wanted) < 2 or not _telling(wanted):
-        return []
+    action, error = shell.action(command), error if len(error) < 8000 else f"{error[:4000]}\n{error[-4000:]}"
+    lines = [shell.error_line(error, failed=True)]
+    if error.count("\n") < 5:  # In a short message, the cause often comes before the last word on it.
+        lines += [line for line in error.split("\n") if {*_signature(line[:200])} & {*_STOCK.split()}]
+    wanted = {tail: None for line in lines for tail in _tails(line)}
+    found = (_quoting(catalog, tail, action, where, skip) for tail in list(wanted)[: 6 if action else 0])
+    return next(filter(None, found), [])
+
+
+def _tails(line: str) -> Iterator[tuple[str, ...]]:
+    """The line, and what is left without each label, such as "psql: ". Notes often leave those out."""
+    parts = line.split(": ")
+    for at, part in enumerate(parts[:5]):
+        tail = _signature(": ".join(parts[at:]))[:12]
+        if len(tail) > 1 + bool(at) and _telling(tail):
+            yield tuple(tail)
+        if not all(map(str.isalpha, _signature(part))):  # An error code is no mere label.
+            return
+
+
+def _quoting(catalog: Catalog, wanted: tuple[str, ...], action: str, where: Filter, skip: Set[str]) -> list[Hit]:
     query = Query(" ".join(f'"{word}"' for word in wanted))
     fixes = []
     for note in _likely(catalog, query, where, skip).values():

@@ -15,12 +15,34 @@ _ALPHANUMERIC = LETTERS + LETTERS.upper() + "0123456789"
 _ASCII = bytes(range(128))
 _HUMP = r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))"  # the U of getUser, the S of HTTPServer
 
+# Marks that Unicode does not take for accents, or that FTS5 leaves on. People leave them off all the same.
+_UNMARKED = dict(zip("łŁøØđĐıёЁάέήίόύώ", "lLoOdDiеЕαεηιουω", strict=True))
+
 _STOP = """a about after again all also am an and any are as at be because been before being both but by can
 could d did didn do does doesn doing don for from had has have having he her here hers him his how i if in
 into is isn it its just ll m me my of on or our please re s she should so some such t than that the their them
 then there these they this those to too us ve very was we were what when where which while who whom whose why
 will with would you your"""
 STOP = frozenset(_STOP.split())
+
+# The words of routine requests. A small store cannot tell by itself that they say nothing of the subject.
+_EVERYDAY = """actually add address ahead already always amend another answer anything anyway apply around ask
+away back bad best better bit branch break bug build bump call carry case change changelog check ci class
+clean clear clearer code come command comment commit conflict continue correct couple create current day debug
+decide default delete dependency diff different do doc docstring done down duplicate each easier either else
+empty end enough error even ever every everything exist explain extract fail false faster feel few figure file
+find fine finish first fix format formatter function get git give go good great green handle happen happy help
+helper hold idea ignore implement import install instead issue keep know last later least leave left let like
+line lint list little log long longer look lot love main make many match maybe mean merge message method mind
+minute miss more morning most mostly move much must name need never new next nice no not note nothing now
+number off ok okay old once one only open option other out output over own pass phase pick place plan pr
+previous print problem pull push put quick read readme really rebase refactor remove rename request rerun
+resolve rest restart revert review right run same say second see seem sense session set share short shorter
+show side simple since skip something sorry sound spec split squash stage start status step still stop suggest
+suite summary sure take tell test thank thing think third three through tidy time today tomorrow true try two
+type typo undo unit unused up update use value variable version wait want way well went whatever whether
+without work write wrong yes yet"""
+EVERYDAY = frozenset(_EVERYDAY.split())
 
 _IRREGULAR = """begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
 child/children choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen
@@ -82,7 +104,8 @@ def fold(text: str) -> str:
     folded = data.lower().decode()
     for letter in set(data.translate(None, _ASCII).decode()):
         latin = letter < "\u0250" or "\u1e00" <= letter <= "\u1eff"
-        folded = folded.replace(letter, (unicodedata.normalize("NFD", letter)[0] if latin else letter).lower())
+        bare = unicodedata.normalize("NFD", letter)[0] if latin else letter
+        folded = folded.replace(letter, _UNMARKED.get(bare, bare).lower())
     return folded
 
 
@@ -115,7 +138,10 @@ def indexable(text: str) -> str:
     for match in re.finditer(_HUMP + "[A-Za-z0-9]*", text):
         before = text[max(0, match.start() - 40) : match.start()]
         identifiers += parts(before[len(before.rstrip(_ALPHANUMERIC)) :] + match[0])
-    if not text.isascii() and max(text.encode().translate(None, _ASCII).decode()) >= WIDE:
+    others = set() if text.isascii() else set(text.encode().translate(None, _ASCII).decode())
+    for letter in others & _UNMARKED.keys():
+        text = text.replace(letter, _UNMARKED[letter])
+    if max(others, default="") >= WIDE:
         text = re.sub("[^\x00-\u2e7f]+", lambda m: f" {' '.join(m[0])} ", text)
     return f"{text}\n{' '.join(identifiers)}"
 

@@ -20,7 +20,7 @@ from memkit.store.root import Store
 T = TypeVar("T")
 Scans = dict[Place, tuple[list[str], list[int]]]
 
-VERSION = 3  # Raise it with any change to what is cached, the search's tables included.
+VERSION = 4  # Raise it with any change to what is cached, the search's tables included.
 FEW = 200  # More changed files than this is a build, which an impatient caller does not wait for.
 NEWEST = "date DESC, time DESC, id DESC"
 _COLUMNS = ", ".join(f"notes.{field}" for field in Note._fields[:-2])

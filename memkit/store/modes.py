@@ -8,6 +8,7 @@ from memkit.store.catalog import consult
 from memkit.store.filters import Filter
 from memkit.store.projects import Project
 from memkit.store.sheet import Sheet, relink, reworded
+from memkit.store.trash import drop_mentions
 from memkit.store.view import View
 
 
@@ -41,7 +42,10 @@ def _move(view: View, project: Project, apart: bool) -> int:
     old, new = Sheet(view, source), Sheet(view, target)
 
     mine, place = Filter(project.names, archived=True), places.Place("written", source / "memory")
-    notes = consult(store, [place], None, lambda c: c.select(mine if apart else Filter(archived=True)), True)
+    every = consult(store, [place], None, lambda catalog: catalog.select(Filter(archived=True)), True)
+    notes = [note for note in every if not apart or mine.admits(note.project)]
+    if apart:
+        drop_mentions([note for note in every if not mine.admits(note.project)], {note.path.stem for note in notes})
     links = {}
     for note in notes:
         if not note.project:  # Put in the private store by hand; it must not become global.

@@ -189,6 +189,8 @@ class Projects:
     def _apart(self) -> frozenset[str]:
         names = {*self.store.config.projects, *(entry.name for entry in self._shelved)}
         names |= {e.name for e in self.ledger if names and self.enclosing(Project(e.folder, frozenset()))}
+        for folder, name in self.store.config.names.items() if names else ():
+            names |= {name} if self.mode(self.at(Path(folder))) != "on" else set()
         return self._aliases(names)
 
     def hidden(self, current: Project | None) -> frozenset[str]:

@@ -41,6 +41,11 @@ _VALUE = (
     r"""|(?:(?![&;,]\w{1,40}=|\\[n"]|[.,;:)\]}*]{1,4}(?:\s|$))[^\s"'`\u3001\u3002\uff0c])++))"""
 )
 _IS = r"""(?:\\?["'`]|\*\*)?\]?(?:: ?str)?[ \t]{0,20}(?::=|=>|:\*\*|[:=])[ \t]{0,20}"""
+# The same after a variant of the name, in a table, in XML, on the next line, or as a lookup's default.
+_LOOSELY = (
+    r"(?:s?(?:_(?:\d{1,2}|prod|production|dev|test|staging|live|local|old|new|admin|main|backup))?"
+    rf"""(?::?\n *value: ?|:\n +|{_IS}|[*`]{{0,2}} ?\| ?(?=`?[^\s|`-]{{10,80}}`? *\|)|>|["'], (?=["'])))"""
+)
 _KEYS = {
     "secret": "secret(?:_key_base)?",
     "token": "token",
@@ -61,26 +66,33 @@ _CONTEXTS = (
     ("password", "redis-cli", r"redis-cli[^\n|;&]{0,120}? -a ", 3),
     ("password", "identified by|password '", r"(?:identified by|password) (?=')", 3),
     ("password", "password ", r"password (?:(?:(?:for|of) [^\n]{1,40}? )?(?:is|was|to):? )?", 6),
-    *(("secret value", word, lead + _IS, 8) for word, lead in _KEYS.items()),
+    ("password", 'passwor|_pw|pass"', rf'(?:password|_pw|"pass){_LOOSELY}', 6),
+    ("password", "密码|パスワード", r"(?:密码|パスワード)[：:是 ]{1,3}", 6),
+    ("password", "mongo", r"mongo(?:sh|dump|restore)? [^\n|;&]{0,120}?-p ?", 6),
+    ("secret value", "secret set", r"secret set [^\n|;&]{0,120}?(?:--body|-b)[ =]", 3),
+    ("secret value", "_key|-key|?key|&key", rf"[_?&-]key(?:-data)?{_LOOSELY}(?=[\"']?[a-z0-9+/]{{20}})", 20),
+    ("secret value", 'sig=|sessionid=|"auth"', r'[?&]sig=|cookie: [^\n]{0,200}?sessionid=|"auth": ?', 16),
+    ("token in a URL", "://", r"://(?=[a-z0-9]{24,200}@)", 1),
+    *(("secret value", word, lead + _LOOSELY, 8) for word, lead in _KEYS.items()),
     *(("secret value", word + " ", lead + r" (?:is:? |was )?", 16) for word, lead in _KEYS.items()),
     ("Telegram token", ":aa", r"\d{8}:(?=aa[\w-]{30})", 8),
 )
-_KEYWORDS = {word: row for row in _CONTEXTS for word in row[1].split("|")}
-_URL_VALUE = r"()(?P<secret>[^\s/\"`]{1,200})@[\w\[]"
+_KEYWORDS = [(word, row) for row in _CONTEXTS for word in row[1].split("|")]
+_URL_VALUE = r"()(?P<secret>[^\s/\"`]{1,200}|(?!\d+/)[\w+/=]{8,200})@[\w\[]"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:[^-]|-(?!----))*+-----END [A-Z0-9 ]{1,50}-----"
     r"|(?:(?:\\[nr]|[\s\"'>])*+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/]+=+|(?:Proc-Type|DEK-Info): \S+))++)"
 )
 _PLACEHOLDER = (
-    r"^(?:\$[A-Z_][A-Z_\d]*\b|\$[a-z_]+\b|\$[{(]|%\w+%|%[s(]|[<\[{(=:/~|]|\.\.?/|--|[A-Z]+(?:_[A-Z]+)+$)"
-    r"|://|\]\(|\.\.\.|…|\*\*\*|\.[a-z]{1,4}:\d+$"
+    r"^(?:\$[A-Z_][A-Z_\d]*\b|\$[a-z_]+\b|\$[{(]|%\w+%|%[s(]|[<\[{(=:~|]|/[a-z_.-]*(?:/|$)|/[A-Z][a-z]+/|\.\.?/|--|[A-Z]+(?:_[A-Z]+)+$)"
+    r"|://|(?:A-Z|a-z|0-9)\]|\]\(|\.\.\.|…|\*\*\*|\.[a-z]{1,4}:\d+$"
     r"|^(?:base\d\d|sha-?\d{1,3}|argon2i?d?|pbkdf2|md5|utf-?8|oauth2|aes-?\d{3})(?:-[a-z]+)*$|^[a-z-]+-v\d$"
     r"|(?i:redacted|xxxx|(?<![a-z])your|[_-]here$|^(?:placeholder|pass(?:word)?|pwd?|secret|token)$)"
 )
 # Calls, attributes, variables, types and keywords: none is a secret unless it is quoted.
 _CODE = (
-    r"[A-Za-z_.:!?]+[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?$|[a-z_]+(?:_p|P)assword$"
+    r"[A-Za-z_.:!?]+(?:[(<]|\[(?!\w*\]\w))|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?$|[a-z_]+(?:_p|P)assword$"
     r"|(?i:true|false|yes|none|null|nil|undefined|required|optional|bool(?:ean)?|(?:secret|&)?str(?:ing)?|bytes)\b"
 )
 
@@ -109,7 +121,7 @@ def _redact_once(text: str, found: list[str]) -> str:
     for name, pattern in patterns:
         text, count = re.subn(pattern, REDACTED, text)
         found += [name] * count
-    for name, _, lead, shortest in {_KEYWORDS[word]: None for word in _KEYWORDS if word in lower}:
+    for name, _, lead, shortest in {row: None for word, row in _KEYWORDS if word in lower}:
         kept, position = [], 0
         for start, end in _secrets(text, lead, shortest):
             kept += [text[position:start], REDACTED]
@@ -158,7 +170,8 @@ def _without_private(text: str, found: list[str]) -> str:
         before = text[max(0, start - 200) : start].rpartition("\n")[2]
         after = text[end : end + 200].partition("\n")[0]
         in_code = before.count("`") % 2 and "`" in after
-        if in_code and ((before[-1] == after[0] == "`") or start > last_close):
+        mentioned = start > last_close and (in_code or after.startswith((" tag", " and </")))
+        if mentioned or (in_code and before[-1] == after[0] == "`"):
             continue
         if not tag[1]:
             if not depth:

@@ -27,6 +27,14 @@ class Discarded(NamedTuple):
         return self.path.stem
 
 
+def drop_mentions(notes: list[Note], names: set[str]) -> None:
+    """Take the names of notes that are destroyed or hidden out of the notes that superseded them."""
+    for note in notes:
+        kept = [id for id in note.supersedes if id.rpartition("/")[2] not in names]
+        if kept != note.supersedes and note.kind in ("written", "captured"):
+            files.write(note.path.resolve(), header.update(files.read_exact(note.path), {"supersedes": kept}))
+
+
 class Trash:
     def __init__(self, view: View, before_emptying: Callable[[View], None] = lambda view: None) -> None:
         self._view, self._folder, self._before_emptying = view, view.store.state / "trash", before_emptying
@@ -50,7 +58,8 @@ class Trash:
     def take(self, note: Note, reason: str) -> None:
         files.move(note.path, self._label(note, reason))
 
-    def _entries(self) -> list[Discarded]:
+    def entries(self) -> list[Discarded]:
+        """Of every project, newest first."""
         found = []
         for path in sorted(self._folder.glob("*.md"), reverse=True):
             match files.read_state(path.with_suffix(".json")).get("entry"):
@@ -75,25 +84,15 @@ class Trash:
         entry.path.with_suffix(".json").unlink()
         return target
 
-    def _drop_mentions(self, names: set[str]) -> None:
-        """Take the names of destroyed notes out of the notes that superseded them."""
-        where = self._view.everything._replace(archived=True)
-        notes = self._view.consult(lambda catalog: catalog.select(where)) if names else []
-        names = names - {note.path.stem for note in notes}
-        for note in notes:
-            kept = [id for id in note.supersedes if id.rpartition("/")[2] not in names]
-            if kept != note.supersedes and note.kind in ("written", "captured"):
-                files.write(note.path.resolve(), header.update(files.read_exact(note.path), {"supersedes": kept}))
-
     @disk_errors()
     def list(self) -> list[Discarded]:
         """What can be restored, newest first."""
         visible = self._view.everything
-        return [entry for entry in self._entries() if visible.admits(entry.project)]
+        return [entry for entry in self.entries() if visible.admits(entry.project)]
 
     def unseen(self) -> int:
         """How many more entries, of private and off projects, `empty` would destroy."""
-        return len(self._entries()) - len(self.list())
+        return len(self.entries()) - len(self.list())
 
     @disk_errors()
     def empty(self) -> int:
@@ -104,12 +103,14 @@ class Trash:
         store.refuse_links()
         self._before_emptying(self._view)
         with self._view.writing():
-            entries = self._entries()
+            entries = self.entries()
             for entry in entries:
                 shelf = self._view.projects.shelf(self._view.owner_of(entry.project))
                 if not (shelf / "memory" / entry.origin).exists():
                     relink(store, shelf, {f"memory/{entry.origin}": None})
-            self._drop_mentions({Path(entry.origin).stem for entry in entries if entry.reason == "forgotten"})
+            if names := {Path(entry.origin).stem for entry in entries if entry.reason == "forgotten"}:
+                notes = self._view.consult(lambda c: c.select(self._view.everything._replace(archived=True)))
+                drop_mentions(notes, names - {note.path.stem for note in notes})
             sessions.drop_digests(store)
             for folder in (store.memory, store.state):  # What a killed writer may have left.
                 for leftover in folder.rglob(files.TEMPORARY + "*"):

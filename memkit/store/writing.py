@@ -111,7 +111,7 @@ class Draft:
         body = body or markdown.body(before)  # A save that only adds a tag or a link empties nothing.
         fields: dict[str, header.Value] = {
             "project": project and project.name,
-            "branch": project and project.branch,
+            "branch": view.store.scrub(project.branch or "") if project else None,
             **self._fields(None if self.header else old, naming.tags(self.tags, title, body)),
             "session": view.session,
             "pinned": bool(old and old.pinned),  # Pinning needs the user's consent, so a body cannot ask for it.

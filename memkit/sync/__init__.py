@@ -66,7 +66,7 @@ def sync(view: View, remote: str | None = None, *, confirm: Callable[[str, list[
         exchange = Exchange(view, git, settings.get("forgotten", []))
         exchange.fetch(tip)
         _set(store, address=git.address, settled=None)
-        _set(store, settled=exchange.run(), forgotten=[])
+        _set(store, settled=exchange.run(), forgotten=sorted(exchange.kept))
         return Synced(git.shown, exchange.sent, exchange.received, exchange.removed)
 
 
@@ -74,7 +74,9 @@ def sync(view: View, remote: str | None = None, *, confirm: Callable[[str, list[
 def purge(view: View) -> None:
     """Drop the local git objects, which hold forgotten text. Call it before the trash is emptied, without the lock."""
     if (folder := local.folder(view.store)).exists():
+        from memkit.sync import graves
+
         with _alone(view.store):
             # Without this the next sync could take the missing notes for an accident, and fetch them back.
-            _set(view.store, forgotten=sorted({*_settings(view.store).get("forgotten", []), *local.in_trash(view)}))
+            _set(view.store, forgotten=sorted({*_settings(view.store).get("forgotten", []), *graves.in_trash(view)}))
             Remote("", folder / "git").drop()

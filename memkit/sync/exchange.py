@@ -14,12 +14,12 @@ from memkit.store.projects import LEDGER
 from memkit.store.root import BACKLOG
 from memkit.store.sheet import Sheet
 from memkit.store.view import View
-from memkit.sync import lists, local, notes
+from memkit.sync import graves, lists, local, notes
 from memkit.sync.local import Blobs
 from memkit.sync.remote import Remote
 from memkit.sync.screen import Screen, mark
 
-RECORD = ".memkit-sync.json"  # on the remote: an id for every push, and the marks of withdrawn projects
+RECORD = ".memkit-sync.json"  # on the remote: an id for every push, the marks of withdrawn projects, and graves
 ATTEMPTS = 5
 FEW = 5  # Fewer missing notes than this are taken as deleted on purpose, unless they are all there were.
 
@@ -40,7 +40,7 @@ def _except(blobs: Blobs, left: set[str], old: Blobs) -> Blobs:
 
 class Exchange:
     def __init__(self, view: View, remote: Remote, forgotten: Iterable[str]) -> None:
-        self.view, self.store, self.remote, self.forgotten = view, view.store, remote, set(forgotten)
+        self.view, self.store, self.remote, self.forgotten = view, view.store, remote, {*forgotten, *graves.in_trash(view)}
         self.file = local.folder(view.store) / "base.json"
         self.sent, self.received, self.removed = list[str](), list[str](), list[str]()
 
@@ -51,6 +51,7 @@ class Exchange:
             record = json.loads(self.remote.read({RECORD: tree[RECORD]})[RECORD]) if tip else {}
             self.pushes = list(map(str, record["pushes"])) if tip else []
             self.withdrawn = set(map(str, record["withdrawn"])) if tip else set()
+            self.graves = set(map(str, record["graves"])) if tip else set()
         except (KeyError, TypeError, ValueError):
             raise BadInput(
                 f"The branch memkit of {self.remote.shown} has no valid {RECORD}. Rename it, or use another remote."
@@ -69,6 +70,8 @@ class Exchange:
                 if attempt == ATTEMPTS or (tip == self.tip and attempt > 1):  # Then it is no race with another machine.
                     raise
                 self.fetch(tip)
+        if changes:  # The push has arrived, so the base before it, which may name forgotten notes, can go.
+            self._save(Base(*files.read_state(self.file)["bases"][0]))
         self.sent = sorted(changes.keys() - {RECORD})
         return None if settled is None else [self.tip, settled]
 
@@ -91,7 +94,7 @@ class Exchange:
         """Take notes out of the base if they look wiped rather than forgotten, so that they are fetched again."""
         present, shared = set(ours.values()), base.keys() & theirs.keys()
         missing = {p for p in shared - ours.keys() if base[p] not in present and not (self.store.root / p).exists()}
-        missing -= self.forgotten | local.in_trash(self.view) if missing else set()
+        missing -= graves.holding(self.forgotten, base)
         if len(missing) > len(shared) / 2 and (len(missing) >= FEW or not shared & ours.keys()):
             self.store.remark(
                 f"{len(missing):,} missing notes are fetched again. To remove notes, use `memkit forget`."
@@ -120,7 +123,11 @@ class Exchange:
         """Take in the remote's notes. Returns the paths that have to stay as they are on both sides."""
         self._spare_missing(base.notes, here.blobs, theirs)
         as_before = {path: base.notes[path] for path in here.unreadable & base.notes.keys()}
-        take, remove = notes.plan(base.notes, here.blobs | as_before, theirs)
+        # A note here that lies on a grave of our own has been restored.
+        known = self.graves | self.forgotten
+        forgotten = graves.holding(known, base.notes) | graves.holding(self.graves, here.blobs, unchanged=True)
+        forgotten -= graves.holding(self.forgotten, here.blobs)
+        take, remove = notes.plan(base.notes, here.blobs | as_before, theirs, forgotten)
         if take:  # After an interruption, what has arrived must not look like our own work.
             self._save(base, arriving={path: theirs[path] for path in take})
         failed = notes.Receiver(self.view, base.notes, here.blobs).apply({path: texts[path] for path in take}, remove)
@@ -159,8 +166,13 @@ class Exchange:
         ours = here.blobs | {path: local.blob(here.texts[path]) for path in local.LISTS if path in here.texts}
         changes = {p: here.texts.get(p) for p in ours | self.tree if ours.get(p) != self.tree.get(p) and p not in left}
         push, mine = os.urandom(6).hex(), [one for one in base.mine if one in base.withdrawn]
-        if changes or set(base.withdrawn) != self.withdrawn:
-            changes[RECORD] = json.dumps({"withdrawn": base.withdrawn, "pushes": [*self.pushes, push]}, indent=0)
+        self.forgotten |= graves.in_trash(self.view)
+        restored, hidden = graves.over(self.forgotten, here.blobs), tuple(map(mark, self.view.projects.hidden(None)))
+        self.kept = self.forgotten - restored
+        buried = (self.graves | {grave for grave in self.kept if not grave.endswith(hidden)}) - restored
+        if changes or set(base.withdrawn) != self.withdrawn or buried != self.graves:
+            record = {"withdrawn": base.withdrawn, "pushes": [*self.pushes, push], "graves": sorted(buried)}
+            changes[RECORD] = json.dumps(record, indent=0)
             # Saved beforehand: whether a push arrived is known only from the remote, which will have its id.
             common = _except(here.blobs, left, base.notes)
             self._save(Base(push, common, here.texts.get(BACKLOG, ""), base.withdrawn, mine), base)

@@ -91,9 +91,3 @@ def snapshot(view: View, screen: Screen) -> Snapshot:
             view.store.remark(f"Not synced: {error}")
     texts = screen.passed(texts)
     return Snapshot(texts, {p: blob(t) for p, t in texts.items() if p not in LISTS}, unreadable, stamp(view, times))
-
-
-def in_trash(view: View) -> set[str]:
-    from memkit.store.trash import Trash
-
-    return {f"memory/{entry.origin}" for entry in Trash(view).list() if entry.reason != "replaced"}

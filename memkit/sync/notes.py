@@ -15,19 +15,18 @@ from memkit.sync.local import Blobs, blob
 MANY = 200  # More notes than this are flushed to disk together.
 
 
-def _removal(base: Blobs, side: Blobs) -> Callable[[str, str], bool]:
+def _removal(base: Blobs, side: Blobs, forgotten: set[str]) -> Callable[[str, str], bool]:
     """A test of whether a path that `side` lacks is to go, given the other side's version of it.
 
-    Forgetting outranks an edit and a move, such as into the archive. An edit outranks a move.
+    Forgetting outranks an edit and a move, such as into the archive. An edit outranks anything else.
     """
-    moved = {id for path, id in side.items() if path not in base}
     gone = {id for path, id in base.items() if path not in side} - set(side.values())
-    return lambda path, id: id == base[path] or base[path] not in moved if path in base else id in gone
+    return lambda path, id: path in forgotten or (id == base[path] if path in base else id in gone)
 
 
-def plan(base: Blobs, ours: Blobs, theirs: Blobs) -> tuple[list[str], list[str]]:
+def plan(base: Blobs, ours: Blobs, theirs: Blobs, forgotten: set[str]) -> tuple[list[str], list[str]]:
     """The paths to take from the remote, and those to remove here."""
-    removed_here, removed_there = _removal(base, ours), _removal(base, theirs)
+    removed_here, removed_there = _removal(base, ours, forgotten), _removal(base, theirs, forgotten)
     differing = {path: id for path, id in theirs.items() if id != ours.get(path)}
     take = [p for p, id in differing.items() if (id != base.get(p) if p in ours else not removed_here(p, id))]
     return take, [path for path, id in ours.items() if path not in theirs and removed_there(path, id)]
