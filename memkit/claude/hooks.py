@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from memkit.store.view import View
 
 CAPTURING = ("Stop", "PostCompact", "SessionEnd")
-SHORT, MOMENT = 250_000, 0.3  # bytes, seconds
+SHORT = 250_000  # bytes
 AT_ONCE = 2_000_000  # Unread bytes of a transcript that a starting session waits for.
 
 
@@ -151,6 +151,7 @@ class Hook:
         """Do the rest in a process of its own, which the client does not kill.
 
         A short transcript is given a moment to be captured, in case the machine stops with the session.
+        The moment is measured by our own start-up, so that it suits a slow machine and a fast one.
         """
         if not self.later:
             return
@@ -159,7 +160,7 @@ class Hook:
             os.close(done)
             path = self.record.transcript
             if self.event in CAPTURING and os.path.isfile(path) and os.path.getsize(path) < SHORT:
-                select.select([busy], [], [], MOMENT)
+                select.select([busy], [], [], min(0.3, 1.6 * time.process_time()))
             return
         try:
             os.setsid()

@@ -16,7 +16,7 @@ from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
 from memkit.store.notes import Note
 
-BATCH = 500  # paths on one command line
+BATCH = 2000  # paths on one command line
 SPOTLIGHT_SECONDS = 10
 _CLASSES = {r"\d": "0-9", r"\s": "[:space:]", r"\w": "[:alnum:]_", r"\t": "\t"}
 _SPELLINGS = {r"\d": "[0-9]", r"\D": "[^0-9]", r"\t": "\t", "(?:": "(", "*?": "*", "+?": "+", "$": "\r?$"}
@@ -87,7 +87,7 @@ def _newest(catalog: Catalog, where: Filter, keys: list[int], limit: int) -> tup
 def _command(text: str, regex: bool) -> list[str]:
     pattern = _portable(text) if regex else text
     if ripgrep := shutil.which("rg"):
-        program = [ripgrep, "--no-config", "--encoding=none", "--no-messages"] + ["-F"] * (not regex)
+        program = [ripgrep, "--no-config", "--no-mmap", "--encoding=none", "--no-messages"] + ["-F"] * (not regex)
     elif found := shutil.which("grep"):
         program = [found, "-s", "-E" if regex else "-F"]
     else:
