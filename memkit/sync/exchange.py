@@ -40,7 +40,8 @@ def _except(blobs: Blobs, left: set[str], old: Blobs) -> Blobs:
 
 class Exchange:
     def __init__(self, view: View, remote: Remote, forgotten: Iterable[str]) -> None:
-        self.view, self.store, self.remote, self.forgotten = view, view.store, remote, {*forgotten, *graves.in_trash(view)}
+        self.view, self.store, self.remote = view, view.store, remote
+        self.forgotten = {*forgotten, *graves.in_trash(view)}
         self.file = local.folder(view.store) / "base.json"
         self.sent, self.received, self.removed = list[str](), list[str](), list[str]()
 

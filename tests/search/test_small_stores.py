@@ -39,4 +39,6 @@ def test_an_offer_ignores_the_header_and_names_a_successor(memory, hook):
     old = memory.save("Telegram bridge", decisions=["Long polling, since webhooks need a public address"])
     new = memory.save("Transport", decisions=["A tunnel"], supersedes=old.id)
     assert not hook("UserPromptSubmit", prompt="did we have this project updated")
-    assert f"superseded by [{new.id}]" in hook("UserPromptSubmit", prompt="Is long polling right for the telegram bridge?")
+    assert f"superseded by [{new.id}]" in hook(
+        "UserPromptSubmit", prompt="Is long polling right for the telegram bridge?"
+    )
