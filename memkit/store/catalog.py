@@ -22,6 +22,7 @@ Scans = dict[Place, tuple[list[str], list[int]]]
 
 VERSION = 4  # Raise it with any change to what is cached, the search's tables included.
 FEW = 200  # More changed files than this is a build, which an impatient caller does not wait for.
+TICK = 0.02  # seconds
 NEWEST = "date DESC, time DESC, id DESC"
 _COLUMNS = ", ".join(f"notes.{field}" for field in Note._fields[:-2])
 _SCHEMA = """
@@ -69,10 +70,16 @@ def _note(row: Sequence[Any]) -> Note:
     )
 
 
-def _settled(path: Path) -> bool:
-    """Whether the file system's clock has moved on, so that any further edit will show in the stamp."""
+def _settle(path: Path) -> bool:
+    """Wait for the file system's clock to move on, so that any further edit will show in the stamp.
+
+    Returns False where that would take too long, because it counts whole seconds.
+    """
     changed = os.stat(path).st_ctime
-    return abs(time.time() - changed) > (2 if changed.is_integer() else 0.02)
+    age = abs(time.time() - changed)
+    if age < TICK:
+        time.sleep(TICK - age)
+    return age > 2 or not changed.is_integer()
 
 
 class Catalog:
@@ -129,7 +136,7 @@ class Catalog:
         for name in sorted(changed):
             key, stamp, problems = None, stamps[name], list[str]()
             try:
-                if not _settled(place.folder / name):
+                if not _settle(place.folder / name):
                     stamp, settled = 0, False
                 if ".sync-conflict-" in name or "conflicted copy" in name or "/~$" in f"/{name}":
                     raise BadInput(f"{place.folder / name}, a sync or editor copy. Merge or delete it.")
