@@ -385,7 +385,7 @@ class Memory:
         from memkit import search
 
         view = self.view()
-        if view.store.config.engine not in ("grep", "spotlight"):
+        if view.store.config.indexed:
             view.consult(search.warm)
 
     @disk_errors()

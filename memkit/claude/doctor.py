@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from memkit.claude import log, settings, wiring
+from memkit.claude import log, wiring
 from memkit.claude.install import Setup
 from memkit.errors import MemkitError, disk_errors
 from memkit.store import files, markdown, sessions
@@ -26,11 +26,6 @@ class Finding(NamedTuple):
     message: str
 
 
-def _settings(view: View) -> settings.Json:
-    path = view.store.root / "settings.json"
-    return settings.parse(files.read_exact(path), path)
-
-
 def _config(view: View, fix: bool) -> Iterator[tuple[str, str]]:
     yield from (
         ("problem", f"{f} is listed in the config but is no folder.")
@@ -43,7 +38,7 @@ def _config(view: View, fix: bool) -> Iterator[tuple[str, str]]:
             yield "note", f"{name}, which is private or off, is gone. If it moved, give it that name under [names]."
         elif name[0] not in "~/" and name.lower() not in used:
             yield "problem", f"No project is called {name}, as under [projects]. Use `memkit project` in its folder."
-    found = _settings(view)
+    found = wiring.read_settings(view.store)
     if found.get("disableAllHooks") or found.get("cleanupPeriodDays") == 0:
         yield ("problem", "No hook runs while settings.json has disableAllHooks, or cleanupPeriodDays of 0. Remove it.")
     if sessions.switch() == "off":
@@ -54,7 +49,7 @@ def _config(view: View, fix: bool) -> Iterator[tuple[str, str]]:
 def _wiring(view: View, fix: bool) -> Iterator[tuple[str, str]]:
     setup = Setup(view.store).plan_init()
     missing = [what.partition(": ")[0] for what, _ in setup.steps if what]
-    wired = wiring.hook_commands(found := _settings(view)) or any(setup.backups.glob("settings.json*"))
+    wired = wiring.hook_commands(found := wiring.read_settings(view.store)) or any(setup.backups.glob("settings.json*"))
     if not wired and wiring.has_plugin_here(view, found):
         yield "note", "The plugin gives the hooks. `memkit init` would wire every project, with permissions."
     elif not wired:
@@ -75,7 +70,7 @@ def _hooks(view: View, fix: bool) -> Iterator[tuple[str, str]]:
         "MEMKIT": "",
         "CLAUDE_CONFIG_DIR": str(store.root),
     }
-    for event, command in wiring.hook_commands(_settings(view)).items():
+    for event, command in wiring.hook_commands(wiring.read_settings(view.store)).items():
         payload = {
             "hook_event_name": event,
             "session_id": session,

@@ -70,18 +70,16 @@ class Hook:
             sessions.resume(self.store, self.session, self.text("transcript_path"))
         return view.mode != "off"
 
-    def recover(self, first: list[str]) -> None:
-        """Capture the sessions that stopped unfinished: the `first` at once, as the briefing needs it."""
-        for session in first:
+    def recover(self, candidates: list[str], conversation: list[str]) -> None:
+        """Capture the sessions that stopped unfinished; at once, the one that the briefing will continue."""
+        stopped = {*sessions.unfinished(self.store)} - {*sessions.running(self.store), self.session}
+        for session in (conversation or [id for id in candidates if id in stopped])[:1]:
             if sessions.unread(self.store, session) < AT_ONCE:
                 try:
                     _capture(self.store, session, wait=1)
                 except (MemkitError, OSError) as error:
                     _failed(self.store, "Capture", error)
-        self.later += [partial(step, self.store, id) for step in (_finish, _summarise) for id in self.stopped()]
-
-    def stopped(self) -> set[str]:
-        return {*sessions.unfinished(self.store)} - {*sessions.running(self.store), self.session}
+        self.later += [partial(step, self.store, id) for step in (_finish, _summarise) for id in stopped]
 
     def start(self) -> str:
         memory, source = self.memory(), self.text("source")
@@ -97,10 +95,7 @@ class Hook:
             with suppress(OSError):
                 sessions.count_start(self.store, self.session, name, worktree, self.record.process)
         if self.session != sessions.PROBE:
-            stopped = self.stopped()
-            self.recover(
-                (conversation or [s.session for s in earlier if s.session in stopped and s.project == name])[:1]
-            )
+            self.recover([s.session for s in earlier if s.project == name], conversation)
         if source in ("resume", "fork"):
             return ""
         if not os.environ.get("CLAUDE_PLUGIN_ROOT"):
@@ -119,7 +114,7 @@ class Hook:
             self.remember(prompted=time.time())
         memory = self.memory()
         view = memory.view()
-        if not self.is_on(view) or not view.store.config.recall or view.store.config.engine in ("grep", "spotlight"):
+        if not self.is_on(view) or not view.store.config.recall or not view.store.config.indexed:
             return ""
         try:
             text, marks = offers.offer(view, self.payload, self.record.offered.split())

@@ -13,7 +13,7 @@ from memkit.store.view import View
 
 def status(view: View) -> dict[str, Any]:
     store, visible = view.store, view.everything._replace(archived=True)
-    found = settings.parse(files.read_exact(store.root / "settings.json"), store.root / "settings.json")
+    found = wiring.read_settings(store)
     instructions = store.root / "CLAUDE.md"
 
     def stored(catalog: Catalog) -> dict[str, Any]:

@@ -23,6 +23,11 @@ MARK = "Installed by `memkit init`"
 PROGRAM = (sys.executable, "-EP", "-m", "memkit")
 
 
+def read_settings(store: Store) -> settings.Json:
+    path = store.root / "settings.json"
+    return settings.parse(files.read_exact(path), path)
+
+
 def our_hooks(found: settings.Json, event: str) -> list[tuple[settings.Json, settings.Json]]:
     """memkit's hooks for an event, each with the group that holds it."""
     pairs = [(g, hook) for g in settings.listed(found, ("hooks", event)) for hook in settings.listed(g, ("hooks",))]

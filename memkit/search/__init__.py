@@ -3,7 +3,7 @@
 from memkit.errors import BadInput
 from memkit.search.hits import Hit, Results, succession
 from memkit.store.catalog import Catalog
-from memkit.store.config import ENGINES
+from memkit.store.config import ENGINES, LITERAL_ENGINES
 from memkit.store.filters import Filter
 
 __all__ = ["Hit", "Results", "search", "warm"]
@@ -24,7 +24,7 @@ def search(
         raise BadInput(f"There is no engine {engine!r}. Use one of {', '.join(ENGINES)}.")
     if not query.strip() or limit < 1:
         return Results()
-    if engine in ("grep", "spotlight"):
+    if engine in LITERAL_ENGINES:
         from memkit.search import literal
 
         found = literal.spotlight(catalog, query, where, limit) if engine != "grep" and not regex else None

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from memkit.errors import BadInput
 from memkit.store import files
 
-ENGINES = ("index", "grep", "spotlight", "semantic")
+LITERAL_ENGINES = ("grep", "spotlight")
+ENGINES = ("index", *LITERAL_ENGINES, "semantic")
 MIN_BUDGET, MAX_BUDGET = 500, 9000
 
 
@@ -24,6 +25,11 @@ class Config(NamedTuple):
     summariser_seconds: int = 120
     names: Mapping[str, str] = {}
     projects: Mapping[str, str] = {}
+
+    @property
+    def indexed(self) -> bool:
+        """Whether a database is kept."""
+        return self.engine not in LITERAL_ENGINES
 
 
 def _texts(values: Any) -> bool:

@@ -113,7 +113,7 @@ class View:
         """Run `work` on the catalog of all that can be seen. A private project has a cache of its own."""
         shelf = self.projects.shelf(self.project) if self.mode == "private" else None
         name = f"private-{zlib.crc32(os.fsencode(shelf.name)):08x}.db" if shelf else "notes.db"
-        cache = None if self.store.config.engine in ("grep", "spotlight") else self.store.cache / name
+        cache = self.store.cache / name if self.store.config.indexed else None
         return catalog.consult(self.store, places.visible(self.projects, self.project), cache, work, patient)
 
     def find(self, *names: str) -> list[Note]:
