@@ -3,9 +3,9 @@
 from itertools import groupby
 from typing import Any
 
-from memkit.store import markdown
 from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
+from memkit.text import markdown
 
 
 def entries(catalog: Catalog, where: Filter) -> list[dict[str, Any]]:

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from memkit.errors import BadInput, disk_errors
-from memkit.store import dates, sessions
+from memkit.store import sessions
 from memkit.store.config import MAX_BUDGET, MIN_BUDGET
 from memkit.store.filters import Filter
 from memkit.store.notes import Note
 from memkit.store.root import Store, default_root
 from memkit.store.view import View
+from memkit.text import dates
 
 # A command should load only what it uses, so the methods import their own subjects.
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from memkit.store.redact import redact
+from memkit.text.redact import redact
 
 MIXED = "aB3dE5gH7j" * 10
 HEX = "0a1b2c3d4e" * 10

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from memkit.briefing.forms import body_of, entry_for, gist, indented, label, outlines
 from memkit.briefing.layout import Entry, Part, arrange
 from memkit.errors import MemkitError
-from memkit.store import markdown, priority, sessions
+from memkit.store import priority, sessions
 from memkit.store.backlog import Backlog
 from memkit.store.banks import Banks
 from memkit.store.catalog import Catalog
 from memkit.store.items import DONE
 from memkit.store.notes import Note
 from memkit.store.view import View
+from memkit.text import markdown
 from memkit.wording import FRAME, launcher, quoted, size
 
 

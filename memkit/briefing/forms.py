@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from memkit.briefing.layout import Entry
 from memkit.errors import MemkitError
-from memkit.store import markdown
 from memkit.store.notes import Note
+from memkit.text import markdown
 from memkit.wording import origin
 
 # How many points of each section, and how much of each, in ever shorter forms of a note.

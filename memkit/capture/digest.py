@@ -5,10 +5,11 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from memkit.capture import prose, shell
+from memkit.capture import prose
 from memkit.capture.prose import code
 from memkit.store import transcript
 from memkit.store.transcript import Record, blocks, clean, cut, mapping, string, text_of
+from memkit.text import shell
 
 VERSION = 2
 # Characters kept of each kind of passage. Past that the oldest go, except the first, which set the scene.

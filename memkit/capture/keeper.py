@@ -12,10 +12,11 @@ from typing import NamedTuple
 from memkit.capture.compose import Draft, compose
 from memkit.capture.digest import Digest
 from memkit.errors import NotFound, StoreError
-from memkit.store import dates, files, header, markdown, naming, sessions, transcript, writing
+from memkit.store import files, sessions, transcript, writing
 from memkit.store.notes import Note
 from memkit.store.root import Store
 from memkit.store.view import View
+from memkit.text import dates, header, markdown, naming
 
 WORTH_A_DIGEST = 1_000_000  # A finished transcript smaller than this is simply read again if it grows.
 

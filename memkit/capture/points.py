@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memkit.capture import prose, shell
+from memkit.capture import prose
 from memkit.capture.digest import Digest, Passage
 from memkit.capture.prose import code
+from memkit.text import shell
 
 # Work put off stays open until something says it is done; a next step only until more work follows,
 # or for a few turns if it is in the latest list of them.

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from memkit.claude import log, wiring
+from memkit.claude import wiring
 from memkit.claude.install import Setup
 from memkit.errors import MemkitError, disk_errors
-from memkit.store import files, markdown, sessions
+from memkit.store import files, log, sessions
 from memkit.store.catalog import Catalog
 from memkit.store.root import BACKLOG
 from memkit.store.view import View
+from memkit.text import markdown
 
 FIX = "`memkit doctor --fix` repairs this."
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from memkit.claude import settings, wiring
 from memkit.errors import BadInput, disk_errors, require_mcp
-from memkit.store import files, markdown
+from memkit.store import files
 from memkit.store.root import BACKLOG, Store
+from memkit.text import markdown
 
 Step = tuple[str, Callable[[], object]]
 

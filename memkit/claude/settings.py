@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memkit.errors import BadInput
-from memkit.store import markdown
+from memkit.text import markdown
 
 Json = dict[str, Any]
 Addition = tuple[tuple[str, ...], Any]  # the keys that lead to a list, and what to have in it

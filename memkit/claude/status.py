@@ -3,12 +3,13 @@
 import datetime as dt
 from typing import Any
 
-from memkit.claude import log, settings, wiring
-from memkit.store import files, markdown
+from memkit.claude import settings, wiring
+from memkit.store import files, log
 from memkit.store.backlog import Backlog
 from memkit.store.catalog import Catalog
 from memkit.store.items import DONE
 from memkit.store.view import View
+from memkit.text import markdown
 
 
 def status(view: View) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from typing import Any
 
 from memkit import wording
 from memkit.claude import settings
-from memkit.store import files, header
+from memkit.store import files
 from memkit.store.projects import real
 from memkit.store.root import BACKLOG, Store
 from memkit.store.view import View
+from memkit.text import header
 
 LAUNCHERS = ("search", "show", "save", "backlog")
 APPROVED = (*LAUNCHERS, "recent", "timeline", "context", "bank list", "bank show")

@@ -34,7 +34,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # Most runs are over before there is anything worth collecting.
     name, status = "".join(sys.argv[1:2]), 0
     if name == "hook":
-        from memkit.claude import hooks
+        from memkit import hooks
 
         hooks.main()
     else:

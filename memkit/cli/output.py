@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from memkit.errors import MemkitError, disk_errors
 from memkit.memory import Memory
-from memkit.store import markdown
 from memkit.store.notes import Note
+from memkit.text import markdown
 
 if TYPE_CHECKING:
     from memkit.search import Hit

@@ -113,7 +113,7 @@ def doctor(fix: bool, as_json: bool) -> int:
 @JSON
 def logs(as_json: bool) -> None:
     """Print what has failed in hooks and background work."""
-    from memkit.claude import log
+    from memkit.store import log
 
     lines = log.lines(output.memory().view().store)
     if as_json:
@@ -146,7 +146,7 @@ def capture(transcripts: tuple[Path, ...], everything: bool) -> None:
 @click.option("--context", type=click.Path(dir_okay=False, path_type=Path), help="Keep the briefing in this file.")
 def watch(context: Path | None) -> None:
     """Capture sessions and keep the cache warm, until Ctrl-C."""
-    from memkit.capture.watch import watch
+    from memkit.watch import watch
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     try:

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from memkit.errors import BadInput
 from memkit.importers.records import Entry, Fields, Record, Skipped, key
-from memkit.store import dates, files, markdown, sessions, writing
+from memkit.store import files, sessions, writing
+from memkit.text import dates, markdown
 
 Row = dict[str, str]
 _RENAMED = {"sdk_session_id": "memory_session_id", "claude_session_id": "content_session_id"}

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from memkit.errors import BadInput
 from memkit.importers.records import Document, Entry, Fields, Owner, Record, Skipped, key
-from memkit.store import dates, files, header, markdown, notes, places
+from memkit.store import files, notes, places
 from memkit.store.banks import DOCUMENTS, Bank
+from memkit.text import dates, header, markdown
 
 LTM = ".claude/ltm"
 

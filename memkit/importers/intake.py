@@ -9,10 +9,11 @@ from pathlib import Path
 from memkit.errors import BadInput
 from memkit.importers.owners import Owners
 from memkit.importers.records import Document, Entry, Record, Skipped, key
-from memkit.store import dates, files, header, markdown, naming, places, writing
+from memkit.store import files, places, writing
 from memkit.store.banks import Banks
 from memkit.store.projects import Project
 from memkit.store.view import View
+from memkit.text import dates, header, markdown, naming
 
 # Each run adds a file of keys here. They outlast the notes, so that one that was removed does not come back.
 RECEIPTS = "memory/.imported"

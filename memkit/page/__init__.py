@@ -11,11 +11,12 @@ from string import Template
 from typing import Any
 
 from memkit.errors import BadInput, disk_errors
-from memkit.store import banks, files, markdown, naming
+from memkit.store import banks, files
 from memkit.store.backlog import Backlog
 from memkit.store.notes import Note
-from memkit.store.redact import redact
 from memkit.store.view import View
+from memkit.text import markdown, naming
+from memkit.text.redact import redact
 
 # Characters of text, in all and from one note. With much more, a browser is slow to open the page.
 MAX_TEXT, MAX_NOTE = 50_000_000, 100_000

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from memkit.errors import BadInput
-from memkit.store import files, markdown
+from memkit.store import files
 from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
 from memkit.store.notes import Note
+from memkit.text import markdown
 
 Span = tuple[int, int]
 SNIPPET = 120

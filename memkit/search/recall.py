@@ -75,7 +75,7 @@ def _in_common(found: Evidence, telling: set[Term]) -> float:
 
 def for_error(catalog: Catalog, command: str, error: str, *, where: Filter, skip: Set[str]) -> list[Hit]:
     """The note that records the same error as dealt with, if there is one."""
-    from memkit.capture import shell
+    from memkit.text import shell
 
     action, error = shell.action(command), error if len(error) < 8000 else f"{error[:4000]}\n{error[-4000:]}"
     lines = [shell.error_line(error, failed=True)]

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from memkit.errors import BadInput
-from memkit.store import dates, files, header, markdown, priority, writing
+from memkit.store import files, priority, writing
 from memkit.store.backlog import Backlog
 from memkit.store.banks import DOCUMENTS, Bank, Banks
 from memkit.store.catalog import Catalog
@@ -16,6 +16,7 @@ from memkit.store.projects import Project
 from memkit.store.root import BACKLOG
 from memkit.store.sheet import Sheet, relink
 from memkit.store.view import View
+from memkit.text import dates, header, markdown
 
 KEPT_UNDATED = 20
 

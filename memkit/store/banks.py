@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.errors import BadInput, disk_errors
-from memkit.store import files, journal, markdown, places
+from memkit.store import files, journal, places
 from memkit.store.projects import Project, folder_name, from_folder_name, real
 from memkit.store.trash import Trash
 from memkit.store.view import View, pick
+from memkit.text import markdown
 
 # Each document's file name, and the days for which its dated updates are kept.
 DOCUMENTS = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from memkit.store import markdown
+from memkit.text import markdown
 
 ACTIVE, OPEN, HOLD, DONE = "in progress", "open", "on hold", "done"
 HEADINGS = {ACTIVE: "In Progress", HOLD: "On Hold", DONE: "Done (recent)"}

@@ -3,13 +3,14 @@
 from contextlib import suppress
 
 from memkit.errors import BadInput
-from memkit.store import config, files, header, places, projects
+from memkit.store import config, files, places, projects
 from memkit.store.catalog import consult
 from memkit.store.filters import Filter
 from memkit.store.projects import Project
 from memkit.store.sheet import Sheet, relink, reworded
 from memkit.store.trash import drop_mentions
 from memkit.store.view import View
+from memkit.text import header
 
 
 def set_mode(view: View, mode: str) -> int:

@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 
 from memkit.errors import BadInput, NotFound
-from memkit.store import archive, files, header, places, projects, sessions, writing
+from memkit.store import archive, files, places, projects, sessions, writing
 from memkit.store.notes import Note
 from memkit.store.sheet import relink
 from memkit.store.trash import Discarded, Trash
 from memkit.store.view import View, pick
+from memkit.text import header
 
 
 def forget(view: View, ids: tuple[str, ...]) -> list[Note]:

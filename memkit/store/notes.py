@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memkit.errors import BadInput, disk_errors
-from memkit.store import dates, files, header, markdown
+from memkit.store import files
 from memkit.store.places import Place
+from memkit.text import dates, header, markdown
 
 
 class Note(NamedTuple):

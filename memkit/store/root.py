@@ -80,7 +80,7 @@ class Store:
 
     def scrub(self, text: str) -> str:
         """Make text fit to store. Everything that memkit is given to write comes through here."""
-        from memkit.store.redact import redact
+        from memkit.text.redact import redact
 
         if len(text) > MAX_TEXT:
             raise BadInput(f"The text has {len(text):,} characters; the limit is {MAX_TEXT:,}. Split it up.")

@@ -3,8 +3,9 @@
 import re
 
 from memkit.errors import BadInput, disk_errors
-from memkit.store import files, markdown
+from memkit.store import files
 from memkit.store.view import View, pick
+from memkit.text import markdown
 
 MAX_RULES, MAX_RULE = 40, 300
 _RULE = r"(?m)^[-*] (.+(?:\n[ \t]+\S.*)*)\n?"

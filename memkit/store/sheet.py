@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from memkit.store import files, items, journal, markdown
+from memkit.store import files, items, journal
 from memkit.store.items import ACTIVE, DONE, HEADINGS, OPEN, Item
 from memkit.store.notes import Note
 from memkit.store.projects import from_folder_name
 from memkit.store.root import BACKLOG, Store
 from memkit.store.view import View
+from memkit.text import markdown
 
 
 def _read(store: Store, shelf: Path) -> str:

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.store.redact import redact
+from memkit.text.redact import redact
 
 Record = dict[str, Any]
 

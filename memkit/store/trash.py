@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memkit.errors import BadInput, disk_errors
-from memkit.store import files, header, places, sessions
+from memkit.store import files, places, sessions
 from memkit.store.notes import Note
 from memkit.store.view import View
+from memkit.text import header
 
 
 class Discarded(NamedTuple):

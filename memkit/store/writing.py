@@ -7,11 +7,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from memkit.errors import BadInput
-from memkit.store import dates, files, header, markdown, naming, notes, places
+from memkit.store import files, notes, places
 from memkit.store.notes import Note
 from memkit.store.projects import Project
 from memkit.store.trash import Trash
 from memkit.store.view import View
+from memkit.text import dates, header, markdown, naming
 
 MAX_TITLE, MAX_TAG, MAX_SECTIONS = 500, 100, 100
 Texts = Iterable[str] | str

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memkit.errors import BadInput, StoreError
-from memkit.store import files, markdown, projects
+from memkit.store import files, projects
 from memkit.store.projects import LEDGER
 from memkit.store.root import BACKLOG
 from memkit.store.sheet import Sheet
@@ -18,6 +18,7 @@ from memkit.sync import graves, lists, local, notes
 from memkit.sync.local import Blobs
 from memkit.sync.remote import Remote
 from memkit.sync.screen import Screen, mark
+from memkit.text import markdown
 
 RECORD = ".memkit-sync.json"  # on the remote: an id for every push, the marks of withdrawn projects, and graves
 ATTEMPTS = 5

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from memkit.store import items, markdown
+from memkit.store import items
 from memkit.store.projects import Entry
 from memkit.store.sheet import reworded
+from memkit.text import markdown
 
 
 class Part(NamedTuple):

@@ -4,12 +4,13 @@ import hashlib
 import json
 from collections.abc import Mapping
 
-from memkit.store import header, items, markdown
+from memkit.store import items
 from memkit.store.places import Place
 from memkit.store.projects import LEDGER, parse_ledger
 from memkit.store.root import BACKLOG
 from memkit.store.view import View
 from memkit.sync.lists import ended
+from memkit.text import header, markdown
 
 
 def mark(project: str) -> str:

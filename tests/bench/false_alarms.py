@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from memkit.store.redact import redact
+from memkit.text.redact import redact
 
 
 def main(folder: Path) -> None:

@@ -16,8 +16,8 @@ from memkit import MemkitError, Memory
 from memkit.capture.compose import compose
 from memkit.capture.digest import Digest
 from memkit.search import recall
-from memkit.store import header, markdown
-from memkit.store.redact import redact
+from memkit.text import header, markdown
+from memkit.text.redact import redact
 
 BITS = [
     *"#`-*[]()<>|:\"'\\ \t\r\n&!{},.=/@~_—",

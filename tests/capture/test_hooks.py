@@ -245,7 +245,7 @@ def test_hooks_load_nothing_heavy(run, memory, session, settle, event):
     lines = run("hook", stdin=payload, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
     settle()
     loaded = {line.split("|")[-1].strip() for line in lines}
-    assert "memkit.claude.hooks" in loaded and not loaded & {"click", "yaml", "mcp", "watchdog", "subprocess", "numpy"}
+    assert "memkit.hooks" in loaded and not loaded & {"click", "yaml", "mcp", "watchdog", "subprocess", "numpy"}
 
 
 def test_init_asks_on_a_terminal_only(run, session, captured, home):

@@ -4,8 +4,8 @@ import time
 from contextlib import suppress
 
 from memkit.store import files
-from memkit.store.redact import redact
 from memkit.store.root import Store
+from memkit.text.redact import redact
 
 KEPT_LINES = 200
 

@@ -3,9 +3,10 @@
 from typing import Any
 
 from memkit.search import Hit, recall
-from memkit.store import markdown, sessions
+from memkit.store import sessions
 from memkit.store.catalog import Catalog
 from memkit.store.view import View
+from memkit.text import markdown
 from memkit.wording import FRAME, launcher, origin, quoted, size
 
 BUDGET = 1000

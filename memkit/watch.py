@@ -11,10 +11,10 @@ from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
 from memkit.capture.keeper import Keeper
-from memkit.claude import log
 from memkit.errors import MemkitError, disk_errors
 from memkit.memory import Memory
-from memkit.store import files, markdown, places, sessions
+from memkit.store import files, log, places, sessions
+from memkit.text import markdown
 
 QUIET_SECONDS, RESCAN_SECONDS = 0.3, 60
 

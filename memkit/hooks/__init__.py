@@ -26,7 +26,7 @@ AT_ONCE = 2_000_000  # Unread bytes of a transcript that a starting session wait
 
 
 def _failed(store: Store, event: str, error: Exception) -> str:
-    from memkit.claude import log
+    from memkit.store import log
 
     message = f"{event}: {error}" if isinstance(error, MemkitError) else f"{event}: {type(error).__name__}: {error}"
     log.record(store, message)
@@ -108,7 +108,7 @@ class Hook:
         return told + memory.context(budget=budget, conversation=conversation)
 
     def recall(self) -> str:
-        from memkit.claude import offers
+        from memkit.hooks import offers
 
         if self.event == "UserPromptSubmit" and not self.text("prompt").startswith("<task-notification>"):
             self.remember(prompted=time.time())
@@ -233,7 +233,7 @@ def main() -> None:
             and event == "SessionStart"
             and (failure or (store.state / "untold").exists())
         ):
-            from memkit.claude import log
+            from memkit.store import log
 
             output["systemMessage"] = f"memkit: {log.untold(store) or failure} (See `memkit logs` and `memkit doctor`.)"
         if output:

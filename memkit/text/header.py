@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from memkit.store import markdown
+from memkit.text import markdown
 
 Fields = dict[str, str | list[str]]
 Value = str | bool | float | Sequence[str] | None
