@@ -3,18 +3,16 @@
 from itertools import groupby
 from typing import Any
 
-from memkit.store.catalog import Catalog
+from memkit.store.catalog import OWN_OR_SHARED, Catalog
 from memkit.store.filters import Filter
 from memkit.text import markdown
 
 
 def entries(catalog: Catalog, where: Filter) -> list[dict[str, Any]]:
     """Newest day first. A session counts once, by its written notes if it has any."""
-    notes = catalog.select(where, "kind IN ('written', 'captured', 'repo')", order="date DESC, lower(type), time DESC")
-    written, successor = (
-        {note.session for note in notes if note.kind == "written"} - {None},
-        catalog.successors(where),
-    )
+    notes = catalog.select(where, OWN_OR_SHARED, order="date DESC, lower(type), time DESC")
+    written = {note.session for note in notes if note.kind == "written"} - {None}
+    successor = catalog.successors(where)
     found = []
     for note in notes:
         if note.kind != "captured" or note.session not in written:

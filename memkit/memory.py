@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from memkit.search import Results
     from memkit.store.backlog import Backlog
     from memkit.store.banks import Banks
-    from memkit.store.catalog import Catalog
     from memkit.store.rules import Rules
     from memkit.store.trash import Trash
     from memkit.sync import Synced
@@ -202,20 +201,11 @@ class Memory:
         self, limit: int = 10, *, by_priority: bool = False, pinned: bool = False, **filters: Unpack[Filters]
     ) -> list[Note]:
         """The newest notes, or those that matter most, each with its priority and phase."""
-        from memkit.store import priority
+        from memkit.store import listing
 
         view = self.view()
-        where, condition = _filter(view, filters), "kind NOT LIKE '%bank'" + " AND pinned" * pinned
-
-        def work(catalog: Catalog) -> list[Note]:
-            keys = catalog.keys(where, condition, -1 if by_priority else max(limit, 0))
-            standings = priority.across_projects(view, catalog, None if by_priority else keys)
-            if by_priority:
-                keys.sort(key=lambda key: -standings.get(key, (0.0,))[0])
-            notes = catalog.by_key(keys := keys[: max(limit, 0)])
-            return [priority.with_standing(notes[key], standings.get(key)) for key in keys]
-
-        return view.consult(work)
+        where = _filter(view, filters)
+        return view.consult(lambda catalog: listing.recent(view, catalog, where, max(limit, 0), by_priority, pinned))
 
     @disk_errors()
     def show(self, *ids: str) -> list[Note]:
@@ -238,21 +228,11 @@ class Memory:
 
     @disk_errors()
     def neighbours(self, id: str, *, around: int = 5) -> tuple[list[Note], Note, list[Note]]:
+        """`timeline` in three parts."""
+        from memkit.store import listing
+
         view = self.view()
-
-        def work(catalog: Catalog) -> tuple[list[Note], Note, list[Note]]:
-            note = view.find_in(catalog, id)
-            project = view.owner_of(note.project)
-            where = view.everything._replace(projects=project.names if project else frozenset({""}))
-            side, place = (
-                "kind NOT LIKE '%bank' AND (date, time, id) {} (?, ?, ?)",
-                (str(note.date), note.time, note.id),
-            )
-            before = catalog.select(where, side.format("<"), *place, limit=max(around, 0))
-            after = catalog.select(where, side.format(">"), *place, limit=max(around, 0), order="date, time, id")
-            return before[::-1], note, after
-
-        return view.consult(work)
+        return view.consult(lambda catalog: listing.neighbours(view, catalog, id, max(around, 0)))
 
     @disk_errors()
     def context(
@@ -351,7 +331,7 @@ class Memory:
         folder = model.download(view.store, progress)
         from memkit.search import semantic
 
-        semantic.embed_all(view.store, view.consult(lambda catalog: catalog.select(view.everything)), progress)
+        semantic.embed_all(view.store, view.select(view.everything), progress)
         return folder
 
     @disk_errors()

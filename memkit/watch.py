@@ -14,7 +14,7 @@ from memkit.capture.keeper import Keeper
 from memkit.errors import MemkitError, disk_errors
 from memkit.memory import Memory
 from memkit.store import files, log, places, sessions
-from memkit.text import markdown
+from memkit.text import blocks
 
 QUIET_SECONDS, RESCAN_SECONDS = 0.3, 60
 
@@ -53,7 +53,7 @@ def _refresh(memory: Memory, context: Path | None) -> None:
     if context:
         briefing = memory.context().replace(" @", " \\@")  # In a CLAUDE.md, @word would import a file.
         text = files.read_exact(context)
-        if (new := markdown.set_block(text, "briefing", briefing, context)) != text:
+        if (new := blocks.set_block(text, "briefing", briefing, context)) != text:
             files.write(context.resolve(), new)
 
 

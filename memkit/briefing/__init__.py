@@ -10,11 +10,11 @@ from memkit.errors import MemkitError
 from memkit.store import priority, sessions
 from memkit.store.backlog import Backlog
 from memkit.store.banks import Banks
-from memkit.store.catalog import Catalog
+from memkit.store.catalog import OWN, OWN_OR_SHARED, Catalog
 from memkit.store.items import DONE
 from memkit.store.notes import Note
 from memkit.store.view import View
-from memkit.text import markdown
+from memkit.text import display, markdown
 from memkit.wording import FRAME, launcher, quoted, size
 
 
@@ -29,7 +29,7 @@ class Briefing:
 
     def _of_session(self, session: str) -> list[Note]:
         """Its notes in this project, newest first. A global note that it saved on the way is a thing apart."""
-        condition = "session = ? AND +project != '' AND kind IN ('written', 'captured')"
+        condition = f"session = ? AND +project != '' AND {OWN}"
         return self.catalog.select(self.where, condition, session, order="time DESC")
 
     def backlog(self) -> Part:
@@ -41,9 +41,9 @@ class Briefing:
         items = [item for item in items if item.status != DONE and item.shape != "child"]
         entries = []
         for item in sorted(items, key=lambda item: (item.status == "on hold", not item.project))[:100]:
-            text = markdown.shorten(item.text, 160)
+            text = display.shorten(item.text, 160)
             notes = "".join(f" [{id}]" for id in item.notes[-1:])
-            entries.append(Entry([f"- ({markdown.shorten(item.stamp, 90) or item.status}) {text}{notes}"]))
+            entries.append(Entry([f"- ({display.shorten(item.stamp, 90) or item.status}) {text}{notes}"]))
         return Part("Backlog", 25, entries, len(items), f"{launcher(self.view, 'backlog')} list")
 
     def _last_session(self) -> list[Note]:
@@ -51,7 +51,7 @@ class Briefing:
         project = self.view.project
         if not project:
             return []
-        condition = "kind IN ('written', 'captured') AND project != '' AND coalesce(branch = ? OR ? IS NULL, 1)"
+        condition = f"{OWN} AND project != '' AND coalesce(branch = ? OR ? IS NULL, 1)"
         found = self.catalog.select(self.where, condition, project.branch, project.branch, order="time DESC", limit=100)
         found = [note for note in found if note.session not in self.running and not self.successor(note.id)]
         away = {s.session for s in sessions.starts(self.view.store) if s.worktree != str(project.folder)}
@@ -93,7 +93,7 @@ class Briefing:
                 body, head = body_of(note), label(note)
                 lines = markdown.split_lines(body)
                 found = [s for s in markdown.sections(lines) if s.level < 3]
-                parts = {s.title: text for s in found if (text := "".join(lines[s.body : s.end]).strip())}
+                parts = {s.title: text for s in found if (text := s.text(lines).strip())}
                 # Standing sections first, then dated updates, the newest first.
                 dated = sorted((title for title in parts if re.search(r"\d{4}-\d\d", title)), reverse=True)
                 titles = [*[title for title in parts if title not in dated][: 3 if dated else 5], *dated][:5]
@@ -103,7 +103,7 @@ class Briefing:
         return Part("Active context", 13, entries, 0)
 
     def pinned(self) -> Part:
-        notes = self.catalog.select(self.where, "pinned AND kind IN ('written', 'captured')")
+        notes = self.catalog.select(self.where, f"pinned AND {OWN}")
         notes = [note for note in notes if note.id not in self.shown and not self.successor(note.id)]
         self.shown.update(note.id for note in notes)
         entries = [entry_for(note, "pinned") for note in notes[:30]]
@@ -123,7 +123,7 @@ class Briefing:
                     continue
                 told.add(note.session)
             entries.append(entry_for(note, priority.PHASES[len(entries)]))
-        total = self.catalog.count(self.where, "kind IN ('written', 'captured', 'repo')")
+        [total] = self.catalog.rows("count(*)", self.where, OWN_OR_SHARED).fetchone()
         rest = f"{launcher(self.view, 'search')} 'WORDS'"
         return Part("Other notes", 15, entries, total - len(self.shown), rest)
 
@@ -133,7 +133,7 @@ def write(view: View, catalog: Catalog, budget: int, conversation: Sequence[str]
     source = Briefing(view, catalog)
     parts = [source.backlog(), source.handover(conversation), source.active_context(), source.pinned(), source.others()]
     parts = [part for part in parts if part.entries]
-    name = quoted(markdown.shorten(view.project.name, 80)) if view.project else "none"
+    name = quoted(display.shorten(view.project.name, 80)) if view.project else "none"
     opening = f"<memkit-briefing>\n{FRAME}\nProject: {name}. Read a note with {launcher(view, 'show')} 'ID'.\n"
     closing = "</memkit-briefing>"
     text = arrange(parts, budget, size(opening + closing))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memkit.briefing.layout import Entry
 from memkit.errors import MemkitError
 from memkit.store.notes import Note
-from memkit.text import markdown
+from memkit.text import display, markdown
 from memkit.wording import origin
 
 # How many points of each section, and how much of each, in ever shorter forms of a note.
@@ -14,7 +14,7 @@ _LINE = 110
 
 
 def label(note: Note) -> str:
-    return f"{note.date} {markdown.shorten(note.title, _LINE)} [{note.id}]{origin(note)}"
+    return f"{note.date} {display.shorten(note.title, _LINE)} [{note.id}]{origin(note)}"
 
 
 def body_of(note: Note) -> str:
@@ -32,7 +32,7 @@ def outlines(head: str, sections: dict[str, str]) -> list[str]:
         lines = [head]
         for name, found in points.items():
             most = count * 2 if name.startswith("TODO") else count
-            lines += [f"  {name}:"] * bool(found) + [f"  - {markdown.shorten(point, width)}" for point in found[:most]]
+            lines += [f"  {name}:"] * bool(found) + [f"  - {display.shorten(point, width)}" for point in found[:most]]
             lines += [f"  - ({len(found) - most} more)"] * (len(found) > most)
         forms.append("\n".join(lines))
     return [*forms, head]
@@ -57,6 +57,6 @@ def indented(body: str) -> str:
     """A note's text below its entry, with its headings, less the empty ones, as labels."""
     lines = markdown.split_lines(body)
     for section in markdown.sections(lines):
-        filled = "".join(lines[section.body : section.end]).strip()
+        filled = section.text(lines).strip()
         lines[section.start : section.body] = [f"{section.title}:" * bool(filled), ""][: section.body - section.start]
     return "\n".join(f"  {line.rstrip()}" for line in lines if line.strip())

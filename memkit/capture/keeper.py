@@ -1,7 +1,6 @@
 """Keeping each session's captured note up to date: once, under one name, and never over anyone's edits."""
 
 import datetime as dt
-import json
 import os
 import re
 import zlib
@@ -16,7 +15,7 @@ from memkit.store import files, sessions, transcript, writing
 from memkit.store.notes import Note
 from memkit.store.root import Store
 from memkit.store.view import View
-from memkit.text import dates, header, markdown, naming
+from memkit.text import dates, header, naming
 
 WORTH_A_DIGEST = 1_000_000  # A finished transcript smaller than this is simply read again if it grows.
 
@@ -27,7 +26,7 @@ def _checksum(text: str) -> str:
 
 def _untouched(path: Path) -> bool:
     text = files.read_exact(path)
-    return header.read(markdown.split_lines(text)).get("checksum") == _checksum(text)
+    return header.read(text).get("checksum") == _checksum(text)
 
 
 class Keeper:
@@ -112,7 +111,7 @@ class Keeper:
             sessions.save(self.store, job.session, progress)
             if size > WORTH_A_DIGEST or job.session in sessions.unfinished(self.store):
                 state = {"digest": digest.to_json(), "answer": answer, "turn": digest.turn}
-                files.write(sessions.file(self.store, job.session, "digest"), json.dumps(state), durable=False)
+                files.write_state(sessions.file(self.store, job.session, "digest"), state)
         self._seen.get(job.path.parent, {})[job.path] = (progress.first, progress.last)
         return note
 
@@ -158,8 +157,8 @@ class Job(NamedTuple):
         return ""
 
     def moved(self) -> bool:
-        where = self.view.everything._replace(archived=True)
-        return bool(self.view.consult(lambda c: c.select(where, "session = ? AND kind != 'written'", self.session)))
+        where = self.view.with_archive
+        return bool(self.view.select(where, "session = ? AND kind != 'written'", self.session))
 
     def read(self, progress: sessions.Progress, answer: str) -> tuple[Digest, str]:
         """The digest brought up to date, and the last answer that the transcript may still lack."""

@@ -150,7 +150,7 @@ def _notes(view: View, fix: bool) -> Iterator[tuple[str, str]]:
     def look(catalog: Catalog) -> list[str]:
         paths = [view.store.root / BACKLOG, *(note.path for note in catalog.select(view.everything))]
         marked = [path for path in paths if _conflicted(files.read_exact(path))]
-        return catalog.problems() + [f"{path} has merge conflict markers. Edit them out." for path in marked]
+        return catalog.problems + [f"{path} has merge conflict markers. Edit them out." for path in marked]
 
     yield from (("problem", problem) for problem in view.consult(look))
 

@@ -11,7 +11,7 @@ from memkit.claude import settings, wiring
 from memkit.errors import BadInput, disk_errors, require_mcp
 from memkit.store import files
 from memkit.store.root import BACKLOG, Store
-from memkit.text import markdown
+from memkit.text import blocks
 
 Step = tuple[str, Callable[[], object]]
 
@@ -21,7 +21,7 @@ class Setup:
         self.store, self.steps = store, list[Step]()
         self.backups = store.root / "memkit" / "backups"
         self.settings, self.instructions = store.root / "settings.json", store.root / "CLAUDE.md"
-        self.templates = {store.root / BACKLOG: "templates/BACKLOG.md", store.config_file: "templates/config.toml"}
+        self.templates = {store.root / BACKLOG: BACKLOG, store.config_file: "config.toml"}
 
     @disk_errors()
     def apply(self) -> None:
@@ -78,7 +78,7 @@ class Setup:
         self.steps.append(("", partial(store.keep_out_of_git, store.state)))
         for path, template in self.templates.items():
             if not path.exists():
-                self.change(path, files.read_text(files.shipped(template)), "created")
+                self.change(path, files.template(template), "created")
 
         for path, content in wiring.own_files(store).items():
             old, program = files.read_exact(path), path.parent.name == "scripts"
@@ -98,11 +98,11 @@ class Setup:
             if old != content or (program and not os.access(path, os.X_OK)):
                 self.steps.append((f"{files.tilde(path)}: installed", write))
 
-        block = markdown.set_block(
+        block = blocks.set_block(
             files.read_exact(self.instructions), "instructions", wiring.instructions(store), self.instructions
         )
-        old = markdown.get_block(files.read_exact(self.instructions), "instructions", self.instructions)
-        if old and old != markdown.get_block(block, "instructions", self.instructions):  # It may have been edited.
+        old = blocks.get_block(files.read_exact(self.instructions), "instructions", self.instructions)
+        if old and old != blocks.get_block(block, "instructions", self.instructions):  # It may have been edited.
             kept = files.free_name(self.backups / "instructions.md")
             self.steps.append((f"{files.tilde(kept)}: the instructions as they were", partial(files.write, kept, old)))
         self.change(self.instructions, block, f"{'updated' if old else 'added'} the memory instructions")
@@ -155,11 +155,11 @@ class Setup:
                     settings.drop(found, keys, value, original)
         self.undo_json(self.settings, found, "removed the hooks and permissions")
         self._undo_desktop()
-        text = markdown.set_block(files.read_exact(self.instructions), "instructions", "", self.instructions)
+        text = blocks.set_block(files.read_exact(self.instructions), "instructions", "", self.instructions)
         self.undo(self.instructions, text, "removed the memory instructions", not text)
         for path, template in self.templates.items():
             text = files.read_exact(path)
-            self.undo(path, text, "", text == files.read_text(files.shipped(template)))
+            self.undo(path, text, "", text == files.template(template))
 
         own = wiring.own_files(store)
         for path in own:

@@ -9,20 +9,18 @@ from memkit.store.backlog import Backlog
 from memkit.store.catalog import Catalog
 from memkit.store.items import DONE
 from memkit.store.view import View
-from memkit.text import markdown
+from memkit.text import blocks
 
 
 def status(view: View) -> dict[str, Any]:
-    store, visible = view.store, view.everything._replace(archived=True)
-    found = wiring.read_settings(store)
+    store, found = view.store, wiring.read_settings(view.store)
     instructions = store.root / "CLAUDE.md"
 
     def stored(catalog: Catalog) -> dict[str, Any]:
-        condition, values = visible.sql()
-        query = f"SELECT iif(archived, 'archived', kind), count(*) FROM notes WHERE {condition} GROUP BY 1"
+        kinds = catalog.rows("iif(archived, 'archived', kind), count(*)", view.with_archive, then="GROUP BY 1")
         last = catalog.select(view.scope(), "kind = 'captured'", order="time DESC", limit=1)
         when = [{"id": n.id, "time": f"{dt.datetime.fromtimestamp(n.time):%Y-%m-%d %H:%M}"} for n in last]
-        return {"notes": dict(catalog.db.execute(query, values)), "last_capture": when[0] if when else None}
+        return {"notes": dict(kinds), "last_capture": when[0] if when else None}
 
     return {
         "root": str(store.root),
@@ -33,7 +31,7 @@ def status(view: View) -> dict[str, Any]:
         "open_items": sum(item.status != DONE for item in Backlog(view).list()),
         "hooks": list(wiring.hook_commands(found)),
         "plugin": wiring.has_plugin_here(view, found),
-        "instructions": bool(markdown.get_block(files.read_exact(instructions), "instructions", instructions)),
+        "instructions": bool(blocks.get_block(files.read_exact(instructions), "instructions", instructions)),
         "permissions": all(value in settings.listed(found, keys) for keys, value in wiring.permissions(store)),
         "last_error": next(reversed(log.lines(store)), None),
     }

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from memkit.errors import MemkitError, disk_errors
 from memkit.memory import Memory
 from memkit.store.notes import Note
-from memkit.text import markdown
+from memkit.text import display
 
 if TYPE_CHECKING:
     from memkit.search import Hit
@@ -62,7 +62,7 @@ def piped() -> bool:
 
 
 def remark(text: str) -> None:
-    print(markdown.plain(text), file=sys.stderr)
+    print(display.plain(text), file=sys.stderr)
 
 
 def say(text: str, rest: str = "") -> None:
@@ -70,7 +70,7 @@ def say(text: str, rest: str = "") -> None:
     if for_claude() and len(text) > FOR_CLAUDE:
         text = f"{text[:FOR_CLAUDE]}\n[{len(text) - FOR_CLAUDE:,} more characters. {rest}]"
     if text:
-        print(markdown.plain(text))
+        print(display.plain(text))
 
 
 def say_json(value: object) -> None:
@@ -80,12 +80,12 @@ def say_json(value: object) -> None:
 
 def say_paths(found: Sequence["Note | Hit"]) -> None:
     for entry in found:
-        print(markdown.plain(str(entry.path)))
+        print(display.plain(str(entry.path)))
 
 
 def _style(text: str, style: str) -> str:
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return f"\x1b[{style}m{markdown.plain(text)}\x1b[0m" if coloured else markdown.plain(text)
+    return f"\x1b[{style}m{display.plain(text)}\x1b[0m" if coloured else display.plain(text)
 
 
 def _facts(note: Note, *more: str | None) -> str:
@@ -100,7 +100,7 @@ def notes(found: list[Note], as_json: bool, nothing: str, marked: str = "") -> N
     for note in () if as_json else found:
         facts = _facts(note, "pinned" * note.pinned, note.phase and f"{note.phase} {note.priority:.2f}")
         print(f"{'> ' * (note.id == marked)}{_style(note.id, _BOLD)}  {_style(facts, _DIM)}")
-        say(f"  {markdown.shorten(note.title, 120)}")
+        say(f"  {display.shorten(note.title, 120)}")
     if not found:
         remark(nothing)
 
@@ -113,9 +113,9 @@ def _hit(hit: "Hit") -> None:
     end, pieces = start + room, []
     for first, last in hit.matches:
         if start <= first < end:
-            pieces += [markdown.plain(hit.snippet[start:first]), _style(hit.snippet[first : min(last, end)], _MATCH)]
+            pieces += [display.plain(hit.snippet[start:first]), _style(hit.snippet[first : min(last, end)], _MATCH)]
             start = min(last, end)
-    print(f"{_style(id, _BOLD)}  {_style(facts, _DIM)}\n  {''.join(pieces)}{markdown.plain(hit.snippet[start:end])}")
+    print(f"{_style(id, _BOLD)}  {_style(facts, _DIM)}\n  {''.join(pieces)}{display.plain(hit.snippet[start:end])}")
 
 
 def search(words: Sequence[str], *, as_json: bool, paths: bool, **options: Any) -> None:

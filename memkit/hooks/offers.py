@@ -6,7 +6,7 @@ from memkit.search import Hit, recall
 from memkit.store import sessions
 from memkit.store.catalog import Catalog
 from memkit.store.view import View
-from memkit.text import markdown
+from memkit.text import display
 from memkit.wording import FRAME, launcher, origin, quoted, size
 
 BUDGET = 1000
@@ -42,6 +42,6 @@ def offer(view: View, payload: dict[str, Any], offered: list[str]) -> tuple[str,
         room = (BUDGET - size(opening + lines + closing)) // (len(hits) - number) - size(head) - 1
         if room > 40:
             width = room - (size(hit.snippet) - len(hit.snippet))
-            lines += quoted(head + markdown.shorten(hit.snippet, max(width, room // 2))) + "\n"
+            lines += quoted(head + display.shorten(hit.snippet, max(width, room // 2))) + "\n"
             marks.append(agent + hit.note.mark)
     return (opening + lines + closing if lines else ""), marks

@@ -15,7 +15,7 @@ from pathlib import Path
 from memkit.errors import BadInput
 from memkit.importers.records import Entry, Fields, Record, Skipped, key
 from memkit.store import files, sessions, writing
-from memkit.text import dates, markdown
+from memkit.text import dates, edits
 
 Row = dict[str, str]
 _RENAMED = {"sdk_session_id": "memory_session_id", "claude_session_id": "content_session_id"}
@@ -112,15 +112,15 @@ def _list(text: str) -> list[str]:
 
 
 def _section(name: str, texts: list[str]) -> str:
-    points = [markdown.contained(text) for text in dict.fromkeys(texts) if text]
-    listed = [text if text.startswith(("- ", "* ", "1. ")) else writing.bullets([text]) for text in points]
+    points = [edits.contained(text) for text in dict.fromkeys(texts) if text]
+    listed = [text if text.startswith(("- ", "* ", "1. ")) else edits.bullets([text]) for text in points]
     return f"## {name}\n" + "\n".join(listed) + "\n\n" if points else ""
 
 
 def _observation(row: Row) -> Record:
     name, manual = f"observation {row['id']}", row["memory_session_id"].startswith("manual-")
     story = [row["subtitle"] * (not manual), row["narrative"], row["text"]]
-    body = "".join(f"{markdown.contained(text)}\n\n" for text in dict.fromkeys(story) if text)
+    body = "".join(f"{edits.contained(text)}\n\n" for text in dict.fromkeys(story) if text)
     if facts := _list(row["facts"]):
         body += _section(_SECTIONS.get(row["type"], "Facts"), facts)
     elif body and row["type"] in _SECTIONS:

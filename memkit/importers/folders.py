@@ -9,7 +9,7 @@ from memkit.errors import BadInput
 from memkit.importers.records import Document, Entry, Fields, Owner, Record, Skipped, key
 from memkit.store import files, notes, places
 from memkit.store.banks import DOCUMENTS, Bank
-from memkit.text import dates, header, markdown
+from memkit.text import dates, header
 
 LTM = ".claude/ltm"
 
@@ -51,17 +51,16 @@ def read_ltm(path: Path) -> Iterator[Record]:
 
 def _memory(path: Path, top: Path) -> Entry:
     note = notes.read(places.Place("folder", path.parent), path.name)
-    lines = markdown.split_lines(note.text)
-    given, original = header.read(lines), top / "archives" / path.name
+    text, original = note.text, top / "archives" / path.name
+    given = header.read(text)
     if not given.keys() & {"id", "topic"}:
         raise BadInput("its claude-ltm header is missing or damaged")
     if given.get("phase", "0") != "0" and original.is_file() and files.inside(original, top):
-        lines = markdown.split_lines(files.read_text(original))  # Eviction has cut the live file short.
-    repeated = next(markdown.headings(lines), ("",))[0] == note.title
-    body = markdown.body("".join(lines)) if repeated else "".join(lines[markdown.header_end(lines) :])
+        text = files.read_text(original)  # Eviction has cut the live file short.
     created = str(given.get("created_at", ""))
     when = dates.moment(created) or dt.datetime.combine(note.date, dt.time())
     fields: Fields = {"tags": note.tags, "type": note.type, "difficulty": note.difficulty}
+    body = notes.below_title(text, note.title)
     return Entry(path.stem, [key(path.stem, created)], top, note.title, when, body, fields)
 
 

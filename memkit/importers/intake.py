@@ -13,7 +13,7 @@ from memkit.store import files, places, writing
 from memkit.store.banks import Banks
 from memkit.store.projects import Project
 from memkit.store.view import View
-from memkit.text import dates, header, markdown, naming
+from memkit.text import dates, display, header, markdown, naming
 
 # Each run adds a file of keys here. They outlast the notes, so that one that was removed does not come back.
 RECEIPTS = "memory/.imported"
@@ -38,7 +38,7 @@ class Intake:
         self.known, self._recorded = set[str](), set[str]()
         for shelf in (view.store.root, *view.projects.shelves):
             # The notes' own names tell what another machine, or a run that was killed, has written.
-            self.known.update(name[-15:-3] for name in places.Place("written", shelf / "memory").scan()[0])
+            self.known.update(name[-15:-3] for name in places.Place("written", shelf / "memory").scan().names)
             for path in (shelf / RECEIPTS).glob("*.txt"):
                 self._recorded.update(path.read_text("ascii", "replace").split())
         self.known |= self._recorded
@@ -108,7 +108,7 @@ class Intake:
                 raise BadInput("empty")
             return self._line(record.title), text
         body = scrub(record.body)
-        title = self._line(record.title) or markdown.shorten("".join(markdown.points(body)[:1]), 100)
+        title = self._line(record.title) or display.shorten("".join(markdown.points(body)[:1]), 100)
         if not (title or body.strip()):
             raise BadInput("empty")
         fields: dict[str, header.Value] = {"project": project and project.name}
@@ -125,4 +125,4 @@ class Intake:
         return name, writing.render(title, date, body, fields)
 
     def _line(self, text: str) -> str:
-        return markdown.shorten(self._view.store.scrub(text), writing.MAX_TITLE)
+        return display.shorten(self._view.store.scrub(text), writing.MAX_TITLE)

@@ -43,7 +43,7 @@ def write(view: View, out: Path | str | None = None) -> Path:
 
 
 def _part(name: str) -> str:
-    return files.read_text(files.shipped(f"templates/page/{name}")).replace("\r\n", "\n")  # as a browser hashes it
+    return files.template(f"page/{name}").replace("\r\n", "\n")  # as a browser hashes it
 
 
 def _hash(text: str) -> str:

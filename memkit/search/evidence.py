@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 from memkit.search import hits, words
 from memkit.search.query import Query, Term
 from memkit.store.notes import Note
+from memkit.text import markdown
 
 Match = tuple[int, int, Term]
 
@@ -54,7 +55,7 @@ class Evidence:
         self.folded = words.fold(self.text)
         self.matches = find(query, self.text, self.folded)
         if not query.in_header:
-            self.matches = self.matches[bisect_left(self.matches, (hits.after_header(self.text),)) :]
+            self.matches = self.matches[bisect_left(self.matches, (len(markdown.split_header(self.text)[0]),)) :]
         self.passage = densest(self.matches, PASSAGE)
         self.gist = 0  # where to quote from if no word matches
         self.title = "" if section else words.compose(note.title)
@@ -105,7 +106,7 @@ class Evidence:
 
     def body(self) -> int:
         """Where the text starts, after frontmatter and title."""
-        start = hits.after_header(self.text)
+        start = len(markdown.split_header(self.text)[0])
         line = hits.line_around(self.text, len(self.text) - len(self.text[start:].lstrip()))
         return line[1] if self.text.startswith("# ", line[0]) else start
 

@@ -10,7 +10,7 @@ from memkit.store import files
 from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
 from memkit.store.notes import Note
-from memkit.text import markdown
+from memkit.text import display, markdown
 
 Span = tuple[int, int]
 SNIPPET = 120
@@ -54,12 +54,6 @@ def read(path: Path | str, section: str | None = None) -> str:
     return "".join(line if number in inside else "\n" for number, line in enumerate(lines))
 
 
-def after_header(text: str) -> int:
-    """The offset at which the frontmatter ends."""
-    lines = markdown.split_lines(text[:10_000]) if "---" in text[:20] else []
-    return sum(map(len, lines[: markdown.header_end(lines)]))
-
-
 def line_around(text: str, at: int) -> Span:
     end = text.find("\n", at)
     return text.rfind("\n", 0, at) + 1, len(text) if end < 0 else end
@@ -85,7 +79,7 @@ def excerpt(text: str, within: Span, focus: Span, marks: Sequence[Span], width: 
 
 
 def _tidy(text: str) -> str:
-    return re.sub(r"\s+", " ", text if text.isprintable() else markdown.plain(text))
+    return re.sub(r"\s+", " ", text if text.isprintable() else display.plain(text))
 
 
 def succession(catalog: Catalog, where: Filter, hits: Sequence[Hit]) -> list[Hit]:

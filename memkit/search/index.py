@@ -9,7 +9,8 @@ from itertools import accumulate
 from memkit.errors import CacheCold
 from memkit.search import hits, words
 from memkit.search.query import Query, Term
-from memkit.store.catalog import FEW, Catalog
+from memkit.store.cache import FEW
+from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
 
 QUICK_BYTES = 1_000_000  # indexed in a twentieth of a second

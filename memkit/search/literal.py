@@ -12,7 +12,7 @@ from memkit.search import hits
 from memkit.search.evidence import Evidence
 from memkit.search.hits import Hit, Results
 from memkit.search.query import Query, clip
-from memkit.store.catalog import Catalog
+from memkit.store.catalog import Catalog, among
 from memkit.store.filters import Filter
 from memkit.store.notes import Note
 
@@ -74,13 +74,12 @@ def spotlight(catalog: Catalog, text: str, where: Filter, limit: int) -> Results
 
 def _paths(catalog: Catalog, where: Filter) -> dict[str, int]:
     """The path and key of each note to look in, those of other projects included, which are counted."""
-    condition, values = where._replace(projects=None).sql()
-    return dict(catalog.db.execute(f"SELECT path, key FROM notes WHERE {condition}", values))
+    return dict(catalog.rows("path, key", where._replace(projects=None)))
 
 
 def _newest(catalog: Catalog, where: Filter, keys: list[int], limit: int) -> tuple[list[Note], int]:
     """The notes to show, with any that may supersede them, and how many matched in other projects."""
-    notes = catalog.select(where, f"key IN ({','.join(map(str, keys))})")
+    notes = catalog.select(where, among(keys))
     return notes[:limit] + [note for note in notes[limit:] if note.supersedes], len(keys) - len(notes)
 
 

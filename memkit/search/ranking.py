@@ -8,7 +8,7 @@ from memkit.search import hits, index, words
 from memkit.search.evidence import Evidence, find, weight
 from memkit.search.hits import Results
 from memkit.search.query import Query
-from memkit.store.catalog import Catalog
+from memkit.store.catalog import Catalog, among
 from memkit.store.filters import Filter
 
 POOL = 25  # notes read, unless more are asked for
@@ -51,7 +51,7 @@ def rank(
     """Read and score the notes with these keys. The answer is in order, best first."""
     read = {key: Evidence(query, note, where.section) for key, note in catalog.by_key(keys).items()}
     liking, values = index.preference(query, favour)
-    liked = f"SELECT key, {liking} FROM notes WHERE key IN ({','.join(map(str, read))})"
+    liked = f"SELECT key, {liking} FROM notes WHERE {among(read)}"
     frequency = {key: found.frequency() for key, found in read.items()}
     unit = max(frequency.values(), default=0) or 1
     days = {day: place for place, day in enumerate(sorted({found.note.date for found in read.values()}))}

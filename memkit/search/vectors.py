@@ -8,7 +8,9 @@ from contextlib import suppress
 
 from memkit.search import hits
 from memkit.search.model import Model, unit
+from memkit.store import files
 from memkit.store.root import Store
+from memkit.text import markdown
 
 SHORTEST, LONGEST = 200, 600  # characters
 SCALE = 127  # A vector is stored at a byte a dimension.
@@ -16,7 +18,7 @@ SCALE = 127  # A vector is stored at a byte a dimension.
 
 def passages(text: str) -> Iterator[hits.Span]:
     """Cut at blank lines where possible. After an edit, the cuts soon fall where they did before."""
-    start = hits.after_header(text)
+    start = len(markdown.split_header(text)[0])
     while start < len(text):
         limit = start + LONGEST
         ends = (
@@ -38,7 +40,7 @@ class Cache:
     def __init__(self, store: Store, model: Model, allowance: float) -> None:
         self.model, self.allowance, self.path = model, allowance, store.cache / "vectors.db"
         try:
-            os.close(os.open(self.path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600))
+            os.close(files.open_private(self.path))
             self._open(str(self.path))
         except (OSError, sqlite3.Error) as error:
             self._give_up(error)

@@ -121,7 +121,7 @@ def split(text: str) -> list[str]:
 
 def parts(word: str) -> list[str]:
     """`getUserName` as get, User, Name."""
-    return [word] if word[1:].islower() else re.sub(_HUMP, r"_\g<0>", word).split("_")
+    return [word] if word[1:].islower() else re.split(f"(?={_HUMP})", word)
 
 
 def is_edge(text: str, at: int) -> bool:

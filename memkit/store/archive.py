@@ -9,14 +9,14 @@ from memkit.errors import BadInput
 from memkit.store import files, priority, writing
 from memkit.store.backlog import Backlog
 from memkit.store.banks import DOCUMENTS, Bank, Banks
-from memkit.store.catalog import Catalog
+from memkit.store.catalog import OWN_OR_SHARED, Catalog
 from memkit.store.items import DONE, Item
-from memkit.store.notes import Note
+from memkit.store.notes import Note, stem
 from memkit.store.projects import Project
 from memkit.store.root import BACKLOG
 from memkit.store.sheet import Sheet, relink
 from memkit.store.view import View
-from memkit.text import dates, header, markdown
+from memkit.text import dates, edits, header, markdown
 
 KEPT_UNDATED = 20
 
@@ -54,19 +54,24 @@ def put_away(view: View, notes: list[Note]) -> list[Note]:
 
 def _prune_notes(view: View, dry_run: bool) -> list[str]:
     open_items = [item for item in Backlog(view).list(all_projects=True) if item.status != DONE]
-    linked = {id.rpartition("/")[2] for item in open_items for id in item.notes}
-
+    linked = {stem(id) for item in open_items for id in item.notes}
     is_ours = cache(lambda folder: files.inside(folder, view.store.memory))  # Not a repository's, nor linked in.
 
-    def lowest(catalog: Catalog) -> list[Note]:
+    def lowest(catalog: Catalog) -> dict[int, str]:
         standings = priority.across_projects(view, catalog)
-        own = {key: note for key, note in catalog.by_key(standings).items() if is_ours(note.path.parent)}
-        spare = [key for key, note in own.items() if not note.pinned and note.path.stem not in linked]
-        spare.sort(key=lambda key: (standings[key].phase == "full", standings[key].priority, own[key].time))
-        return [own[key] for key in spare[: max(len(own) - view.store.config.keep_notes, 0)]]
+        rows = catalog.rows("key, id, path, pinned, time", view.everything, OWN_OR_SHARED)
+        own = [row for row in rows if is_ours(row[2].rpartition("/")[0])]
+        spare = sorted(
+            (standings[key].phase == "full", standings[key].priority, time, id, key)
+            for key, id, _, pinned, time in own
+            if not pinned and stem(id) not in linked
+        )
+        return {key: id for *_, id, key in spare[: max(len(own) - view.store.config.keep_notes, 0)]}
 
-    notes = view.consult(lowest)
-    return [f"note {note.id}" for note in (notes if dry_run else put_away(view, notes))]
+    if dry_run:
+        return [f"note {id}" for id in view.consult(lowest).values()]
+    notes = view.consult(lambda catalog: catalog.by_key(lowest(catalog)))
+    return [f"note {note.id}" for note in put_away(view, list(notes.values()))]
 
 
 def _prune_backlog(view: View, sheet: Sheet, dry_run: bool) -> list[str]:
@@ -76,11 +81,8 @@ def _prune_backlog(view: View, sheet: Sheet, dry_run: bool) -> list[str]:
         if item.shape in ("bullet", "heading") and unfinished.isdisjoint(range(item.start, item.end)):
             age = _age(item.stamp or item.text[-14:])
             undated += age is None and item.under == DONE
-            if (
-                age > view.store.config.keep_done_days
-                if age is not None
-                else item.under == DONE and undated > KEPT_UNDATED
-            ):
+            crowded = item.under == DONE and undated > KEPT_UNDATED
+            if crowded if age is None else age > view.store.config.keep_done_days:
                 old.append(item)
     if old and not dry_run:
         blocks = {item.start: sheet.cut(item) for item in reversed(old)}
@@ -105,7 +107,7 @@ def _prune_bank(view: View, bank: Bank, dry_run: bool) -> list[str]:
                 del lines[section.start : section.end]
             texts[path] = "".join(lines)
     if texts:
-        Banks(view).rewrite(bank, texts, keep=False)
+        bank.rewrite(view.store, texts)
     return pruned
 
 
@@ -122,7 +124,7 @@ def prune(view: View, dry_run: bool, repository: bool) -> list[str]:
 
 def bring_back(view: View, note: Note) -> Path:
     shelf, text = _shelf(view, note), files.read_exact(note.path)
-    origin, body = header.read(markdown.split_lines(text)).get("origin"), markdown.body(text) + "\n"
+    origin, body = header.read(text).get("origin"), markdown.body(text) + "\n"
     scope, _, name = str(origin).partition("/")
     if origin == BACKLOG:
         sheet = Sheet(view, shelf)
@@ -131,12 +133,10 @@ def bring_back(view: View, note: Note) -> Path:
         target = shelf / BACKLOG
     elif name in DOCUMENTS:
         bank = Banks(view).choose(project=note.project, is_global=not note.project, repo=scope == "repo")
-        target = bank.paths().get(name, bank.folder / f"{name}.md")
-        if not bank.fenced(target):
-            raise BadInput(f"{target} links to a place outside the repository. Remove the link.")
+        target = bank.target(name)
         lines = markdown.split_lines(files.read_exact(target))
-        markdown.insert(lines, len(lines), [body])
-        Banks(view).rewrite(bank, {target: "".join(lines)}, keep=False)
+        edits.insert(lines, len(lines), [body])
+        bank.rewrite(view.store, {target: "".join(lines)})
     else:
         target = files.move(note.path, shelf / "memory" / note.path.relative_to(shelf / "memory" / "archive"))
         relink(view.store, shelf, {str(note.path.relative_to(shelf)): str(target.relative_to(shelf))})

@@ -9,8 +9,8 @@ from memkit.errors import NotFound, disk_errors
 from memkit.store import items
 from memkit.store.items import ACTIVE, DONE, HOLD, OPEN, Item
 from memkit.store.notes import Note
-from memkit.store.projects import Project
-from memkit.store.sheet import Sheet, reworded
+from memkit.store.projects import owns
+from memkit.store.sheet import Sheet, reworded, ticked
 from memkit.store.view import View, pick
 
 MAX_ITEM = 1000
@@ -61,7 +61,7 @@ class Backlog:
             owner, linked = view.owner(project, is_global), self._note(note)
             sheet = Sheet(view, view.projects.prepare(owner))
             for item in sheet.items():
-                if item.status != DONE and item.text.casefold() == text.casefold() and _owns(owner, item):
+                if item.status != DONE and item.text.casefold() == text.casefold() and owns(owner, item.project):
                     return self.change(sheet, item, note=linked)
             mistakable = items.split_project(text, view.projects.names())[1] or text.endswith(" (global)")
             suffix = f" ({owner.name})" if owner else " (global)" if mistakable else ""
@@ -101,17 +101,8 @@ class Backlog:
         if not status and not note:
             return item
         block, start = reworded(sheet.cut(item), item, add=sheet.link(note), stamp=stamp), item.start
-        if (
-            status
-            and (bullet := re.match(items.BULLET, block[0]))
-            and (bullet[3] in ("x", "X", "-")) != (status == DONE)
-        ):
-            box, (left, right) = "x" if status == DONE else " ", bullet.span(3)
-            block[0] = (
-                block[0][:left] + box + block[0][right:]
-                if left > 0
-                else f"{bullet[0]}[{box}] {block[0][bullet.end() :]}"
-            )
+        if status:
+            block[0] = ticked(block[0], status == DONE)
         # A subtask is ticked where it stands; to start or hold it alone, it becomes an item of its own.
         stays = not status or item.under == status or (item.shape == "child" and status == DONE)
         if stays and item.shape != "row":
@@ -132,7 +123,3 @@ class Backlog:
         if not project and (others := sum(item.status != DONE and not scope.admits(item.project) for item in every)):
             self._view.store.remark(f"{others} more open in other projects: add --all-projects.")
         return sorted(found, key=lambda item: (ACTIVE, OPEN, HOLD, DONE).index(item.status))
-
-
-def _owns(project: Project | None, item: Item) -> bool:
-    return item.project in project.names if project else not item.project

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from memkit.errors import BadInput, disk_errors
 from memkit.store import files, journal, places
 from memkit.store.projects import Project, folder_name, from_folder_name, real
+from memkit.store.root import Store
 from memkit.store.trash import Trash
 from memkit.store.view import View, pick
-from memkit.text import markdown
+from memkit.text import edits
 
 # Each document's file name, and the days for which its dated updates are kept.
 DOCUMENTS = {
@@ -30,16 +31,24 @@ class Bank(NamedTuple):
 
     def paths(self) -> dict[str, Path]:
         """The documents that exist, the six first. A repository's links to elsewhere are not followed."""
-        found = {_key(path.stem): path for path in sorted(self.folder.glob("[!.]*")) if self.holds(path)}
+        listed = (path for path in sorted(self.folder.glob("[!.]*")) if path.name.endswith(places.SUFFIXES))
+        found = {_key(path.stem): path for path in listed if path.is_file() and self.fenced(path)}
         six = {name: found.pop(_key(name)) for name in DOCUMENTS if _key(name) in found}
         return six | {path.stem: path for path in found.values()}
 
-    def holds(self, path: Path) -> bool:
-        return path.name.endswith(places.SUFFIXES) and path.is_file() and self.fenced(path)
+    def target(self, name: str) -> Path:
+        """Where a document is to be written."""
+        path = self.paths().get(name, self.folder / f"{name}.md")
+        if not self.fenced(path):
+            raise BadInput(f"{path} links to a place outside the repository. Remove the link.")
+        return path
 
     def fenced(self, path: Path) -> bool:
         top = self.project.folder if self.scope == "repo" and self.project else None
         return top is None or places.fenced(path, top)
+
+    def rewrite(self, store: Store, texts: Mapping[Path, str]) -> None:
+        journal.rewrite(self.folder, {path.name: text for path, text in texts.items()}, store.journal(self.folder))
 
     def as_dict(self) -> dict[str, Any]:
         project = self.project
@@ -109,44 +118,35 @@ class Banks:
     @disk_errors()
     def update(self, changes: Mapping[str, str | Mapping[str, str]], *, bank: Bank | None = None) -> Bank:
         """Replace documents (a text) or their sections (a mapping), all or none. The old text goes to the trash."""
-        view, scrub = self._view, self._view.store.scrub
+        view = self._view
         with view.writing():
             bank = bank or self.choose()
-            paths, texts = bank.paths(), dict[Path, str]()
+            texts: dict[Path, str] = {}
             for given, change in changes.items():
-                name = document(given, paths)
-                path = paths.get(name, bank.folder / f"{name}.md")
-                if not bank.fenced(path):
-                    raise BadInput(f"{path} links to a place outside the repository. Remove the link.")
+                name = document(given, bank.paths())
+                path = bank.target(name)
                 if not (change.strip() if isinstance(change, str) else change):
                     raise BadInput(f"There is no new text for {name}. To remove it, use `memkit forget`.")
                 if isinstance(change, str):
-                    texts[path] = scrub(change).rstrip("\n") + "\n"
-                    continue
-                text = (
-                    texts.get(path)
-                    or files.read_exact(path)
-                    or files.read_text(files.shipped(f"templates/bank/{name}.md"))
-                )
-                for section, content in change.items():
-                    section, content = (
-                        view.store.scrub_line(section, "A section's name", 200).lstrip("# "),
-                        scrub(content),
-                    )
-                    first, _, rest = content.lstrip().partition("\n")
-                    repeated = first.startswith("#") and first.strip("# ").casefold() == section.casefold()
-                    text = markdown.edit_section(text, section, rest if repeated else content, replace=True)
-                texts[path] = text
+                    texts[path] = view.store.scrub(change).rstrip("\n") + "\n"
+                else:
+                    old = texts.get(path) or files.read_exact(path) or files.template(f"bank/{name}.md")
+                    texts[path] = self._with_sections(old, change)
             view.projects.prepare(bank.project)
-            self.rewrite(bank, texts, keep=True)
+            texts = {path: text for path, text in texts.items() if text != files.read_exact(path)}
+            for note in view.find(*(str(path) for path in texts if path.exists())):
+                Trash(view).keep_copy(note, "replaced")
+            bank.rewrite(view.store, texts)
         return bank
 
-    def rewrite(self, bank: Bank, texts: dict[Path, str], *, keep: bool) -> None:
-        view = self._view
-        texts = {path: text for path, text in texts.items() if text != files.read_exact(path)}
-        for note in view.find(*(str(path) for path in texts if path.exists())) if keep else ():
-            Trash(view).keep_copy(note, "replaced")
-        journal.rewrite(bank.folder, {path.name: text for path, text in texts.items()}, view.store.journal(bank.folder))
+    def _with_sections(self, text: str, sections: Mapping[str, str]) -> str:
+        store = self._view.store
+        for given, content in sections.items():
+            name, content = store.scrub_line(given, "A section's name", 200).lstrip("# "), store.scrub(content)
+            first, _, rest = content.lstrip().partition("\n")
+            repeated = first.startswith("#") and first.strip("# ").casefold() == name.casefold()
+            text = edits.edit_section(text, name, rest if repeated else content, replace=True)
+        return text
 
     def describe(self, in_use: Bank | None = None) -> Sequence[dict[str, Any]]:
         """The bank in use, then the others, each with its repository and branch."""

@@ -14,6 +14,7 @@ from memkit.errors import BadInput
 
 MAX_BYTES = 5 * 1024 * 1024
 TEMPORARY = ".memkit-tmp-"
+TICK = 0.02  # seconds
 
 
 def _read(path: Path | str) -> bytes:
@@ -108,12 +109,27 @@ def inside(path: Path | str, folder: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
+def open_private(path: Path) -> int:
+    """A descriptor of a file of memkit's own, which is made if missing and is never a link."""
+    make_folder(path.parent)
+    return os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+
+
+def settled(changed: float, patience: float = TICK) -> bool:
+    """Wait for the file system's clock to pass `changed`, so that any further edit will show in a file's times.
+
+    Returns False where that would take too long, because it counts whole seconds.
+    """
+    left = (2 if changed.is_integer() else TICK) - abs(time.time() - changed)
+    if 0 < left <= patience:
+        time.sleep(left)
+    return left <= patience
+
+
 @contextmanager
 def locked(path: Path, wait: float) -> Iterator[bool]:
     """Hold a lock that the system frees if we are killed. Yields False if it stayed taken for `wait` s."""
-    make_folder(path.parent)
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
-    deadline, held = time.monotonic() + wait, False
+    descriptor, deadline, held = open_private(path), time.monotonic() + wait, False
     try:
         while not held:
             try:
@@ -128,10 +144,18 @@ def locked(path: Path, wait: float) -> Iterator[bool]:
         os.close(descriptor)
 
 
+def write_state(path: Path, value: dict[str, Any]) -> None:
+    write(path, json.dumps(value), durable=False)
+
+
 def shipped(name: str) -> Path:
     """A file that comes with memkit: beside the package in a checkout, inside it in a wheel."""
     package = Path(__file__).parent.parent
     return (package if (package / "templates").is_dir() else package.parent) / name
+
+
+def template(name: str) -> str:
+    return read_text(shipped(f"templates/{name}"))
 
 
 def shell_path(path: Path) -> str:

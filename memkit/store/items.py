@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from memkit.text import markdown
+from memkit.text import display, edits, markdown
 
 ACTIVE, OPEN, HOLD, DONE = "in progress", "open", "on hold", "done"
 HEADINGS = {ACTIVE: "In Progress", HOLD: "On Hold", DONE: "Done (recent)"}
@@ -18,6 +18,9 @@ _NAMES = {
     "|definitions|tag definitions",
 }
 _MEANINGS = {name: meaning for meaning, names in _NAMES.items() for name in names.split("|")}
+# Before a slash, these begin a pair of words or a path rather than a repository's name.
+_NO_OWNERS = """and yes on read input client light dark audio visual front frontend api src lib docs test tests app
+feat feature fix"""
 BULLET = r"(\ufeff?[ \t\xa0]*)([-*+]|\d{1,9}[.)])[ \t\xa0]+(?:\[([ \xa0xX~/>-]?)\](?:[ \t\xa0]+|$))?"
 LINK = r" ?\[notes\]\(<?([^()<>]{1,400})>?\)"
 STAMP = r" — (done \d{4}-\d\d-\d\d|on hold: [^\n]*)$"
@@ -43,12 +46,8 @@ class Item(NamedTuple):
         return [unquote(link).rpartition("memory/")[2].removesuffix(".md") for link in self.links]
 
     def describe(self) -> str:
-        extras = [
-            self.project and f"({self.project})",
-            self.stamp and f"— {self.stamp}",
-            *map("[{}]".format, self.notes),
-        ]
-        return " ".join(filter(None, (markdown.shorten(self.text, 300), *extras)))
+        extras = self.project and f"({self.project})", self.stamp and f"— {self.stamp}", *map("[{}]".format, self.notes)
+        return " ".join(filter(None, (display.shorten(self.text, 300), *extras)))
 
     def as_dict(self) -> dict[str, Any]:
         fields = {"text": self.text, "status": self.status, "project": self.project, "notes": self.notes}
@@ -57,9 +56,8 @@ class Item(NamedTuple):
 
 def meaning(title: str) -> str | None:
     """The status that a heading stands for. One more word may follow it, as in "Completed tasks"."""
-    words = (
-        markdown.words(re.split(r"[(:—/]| - ", title, maxsplit=1)[0]).removeprefix("recently ").removeprefix("recent ")
-    )
+    words = markdown.words(re.split(r"[(:—/]| - ", title, maxsplit=1)[0])
+    words = words.removeprefix("recently ").removeprefix("recent ")
     longer = _MEANINGS.get(words.rpartition(" ")[0])
     return _MEANINGS.get(words) or (longer if longer != "prose" else None)
 
@@ -73,11 +71,7 @@ def split_project(text: str, known: Collection[str]) -> tuple[str, str | None]:
             return text.removesuffix(ending), None if name == "global" else name
     words, _, name = text[:-1].rpartition(" (")
     remote = re.fullmatch(r"[a-z][a-z0-9_.-]{2,}(/[a-z0-9_-]{3,})+|~/\S+", name)
-    common = re.match(
-        r"(and|yes|on|read|input|client|light|dark|audio|visual|front|frontend|api|src|lib|docs|tests?|app|feat|feature|fix)/",
-        name,
-    )
-    return (words, name) if words and remote and not common else (text, None)
+    return (words, name) if words and remote and name.partition("/")[0] not in _NO_OWNERS.split() else (text, None)
 
 
 def indent(line: str) -> int:
@@ -85,10 +79,18 @@ def indent(line: str) -> int:
     return len(line) - len(line.lstrip(" \xa0\ufeff"))
 
 
-def _bullets(
-    lines: list[str], prose: dict[int, str], start: int, end: int
-) -> Iterator[tuple[str, str | None, int, int, int]]:
-    """Shape, box and line range of each bullet and table row in a stretch with no headings."""
+class _Mark(NamedTuple):
+    """What may be an item."""
+
+    shape: str
+    box: str | None  # what stands between its brackets
+    start: int
+    own: int
+    end: int
+
+
+def _bullets(lines: list[str], prose: dict[int, str], start: int, end: int) -> Iterator[_Mark]:
+    """The bullets and table rows in a stretch with no headings."""
     top_end = start
     for index in range(start, end):
         line = prose.get(index, "")
@@ -101,15 +103,25 @@ def _bullets(
                     own, stop = own + wrapped, below + 1
                 elif text.strip():
                     break
-            yield "child" if index < top_end else "bullet", match[3], index, own, stop
+            yield _Mark("child" if index < top_end else "bullet", match[3], index, own, stop)
             top_end = max(top_end, stop)
         elif line.startswith("|") and prose.get(index - 1, "").startswith("|") and line.strip("|-: "):
-            yield "row", None, index, index + 1, index + 1
+            yield _Mark("row", None, index, index + 1, index + 1)
 
 
-def parse(lines: list[str], known: Collection[str]) -> list[Item]:
-    """The items of a backlog. A tick outranks the heading. Where there are no boxes, plain bullets, table rows
-    and headings with a description are items."""
+def _is_item(section: markdown.Section, end: int, prose: dict[int, str]) -> bool:
+    """Whether a heading stands for one piece of work, which the text under it describes."""
+    first = next((prose[i] for i in range(section.body, end) if prose.get(i, "").strip()), "-")
+    described = not re.match(rf"{BULLET}|[-_|>(]|\*[^*]", first) and not first.rstrip("* ").endswith(":")
+    plain = section.level > 1 and section.body == section.start + 1 and section.end == end
+    return described and plain and not meaning(section.title)
+
+
+def _marks(lines: list[str]) -> Iterator[tuple[_Mark, markdown.Section, str]]:
+    """Each item's mark, its heading, and the status that this stands for.
+
+    Where there are no boxes, plain bullets, table rows and headings with a description are items.
+    """
     prose, sections = dict(markdown.prose(lines)), markdown.sections(lines)
     ends = [*(section.start for section in sections), len(lines)]
     stretches, parents = [], list[tuple[int, str | None]]()
@@ -118,48 +130,38 @@ def parse(lines: list[str], known: Collection[str]) -> list[Item]:
         parents.append((section.level, meaning(section.title)))
         under = next((status for _, status in reversed(parents) if status), None)
         stretches.append((section, end, under, list(_bullets(lines, prose, section.body, end))))
-    boxed = any(box is not None for _, _, under, found in stretches if not under for _, box, *_ in found)
-
-    items, parent = [], Item("", OPEN, None, [], "", "", OPEN, 0, 0, 0)
-    for section, end, under, found in stretches:
-        if any(box is not None for _, box, *_ in found):
-            found = [entry for entry in found if entry[1] is not None or (under in HEADINGS and entry[0] == "bullet")]
+    boxed = any(mark.box is not None for _, _, under, marks in stretches if not under for mark in marks)
+    for section, end, under, marks in stretches:
+        if any(mark.box is not None for mark in marks):
+            marks = [mark for mark in marks if mark.box is not None or (under in HEADINGS and mark.shape == "bullet")]
         elif under == "prose" or (boxed and not under):
             continue
+        elif _is_item(section, end, prose):
+            marks = [_Mark("heading", None, section.start, section.body, edits.last_filled(lines, section.body, end))]
         else:
-            first = next((prose[i] for i in range(section.body, end) if prose.get(i, "").strip()), "-")
-            described = not re.match(rf"{BULLET}|[-_|>(]|\*[^*]", first) and not first.rstrip("* ").endswith(":")
-            if (
-                described
-                and section.level > 1
-                and section.body == section.start + 1
-                and section.end == end
-                and not meaning(section.title)
-            ):
-                found = [
-                    ("heading", None, section.start, section.start + 1, markdown.last_filled(lines, section.body, end))
-                ]
-            found = [entry for entry in found if entry[0] != "child"]
-        place = under if under in HEADINGS else OPEN
-        for shape, box, start, own, stop in found:
-            text = " ".join(" ".join(lines[start:own]).split())
-            if shape == "row":
-                text = " — ".join(filter(None, map(str.strip, text.split("|"))))
-            else:
-                text = section.title if shape == "heading" else re.sub(f"^{BULLET}", "", text)
-            links = re.findall(LINK, text)
-            text, stamp, *_ = *re.split(STAMP, re.sub(LINK, "", text)), ""
-            dropped = box == "-" or (text.startswith("~~") and text.count("~~") == 2)
-            within = shape == "child" and start < parent.end and parent.status == DONE
-            status = (
-                DONE
-                if box in ("x", "X") or dropped or within
-                else OPEN
-                if place == DONE and box in (" ", "\xa0", "")
-                else place
-            )
-            text, project = split_project(text, known)
-            project = project or (parent.project if shape == "child" and start < parent.end else None)
-            items.append(Item(text, status, project, links, stamp, shape, place, start, own, stop))
-            parent = parent if shape == "child" else items[-1]
+            marks = [mark for mark in marks if mark.shape != "child"]
+        yield from ((mark, section, under if under in HEADINGS else OPEN) for mark in marks)
+
+
+def parse(lines: list[str], known: Collection[str]) -> list[Item]:
+    """The items of a backlog. A tick outranks the heading."""
+    items, top = [], None
+    for (shape, box, start, own, end), section, under in _marks(lines):
+        text = " ".join(" ".join(lines[start:own]).split())
+        if shape == "row":
+            text = " — ".join(filter(None, map(str.strip, text.split("|"))))
+        else:
+            text = section.title if shape == "heading" else re.sub(f"^{BULLET}", "", text)
+        links = re.findall(LINK, text)
+        text, stamp, *_ = *re.split(STAMP, re.sub(LINK, "", text)), ""
+        parent: Item | None = top if top and shape == "child" and start < top.end else None
+        struck = text.startswith("~~") and text.count("~~") == 2
+        if box in ("x", "X", "-") or struck or (parent and parent.status == DONE):
+            status = DONE
+        else:
+            status = OPEN if under == DONE and box in (" ", "\xa0", "") else under
+        text, project = split_project(text, known)
+        project = project or (parent.project if parent else None)
+        items.append(Item(text, status, project, links, stamp, shape, under, start, own, end))
+        top = top if shape == "child" else items[-1]
     return items

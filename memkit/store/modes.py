@@ -3,14 +3,14 @@
 from contextlib import suppress
 
 from memkit.errors import BadInput
-from memkit.store import config, files, places, projects
-from memkit.store.catalog import consult
+from memkit.store import config, files, ledger, places, projects
+from memkit.store.cache import consult
 from memkit.store.filters import Filter
+from memkit.store.notes import set_fields
 from memkit.store.projects import Project
 from memkit.store.sheet import Sheet, relink, reworded
 from memkit.store.trash import drop_mentions
 from memkit.store.view import View
-from memkit.text import header
 
 
 def set_mode(view: View, mode: str) -> int:
@@ -50,7 +50,7 @@ def _move(view: View, project: Project, apart: bool) -> int:
     links = {}
     for note in notes:
         if not note.project:  # Put in the private store by hand; it must not become global.
-            files.write(note.path.resolve(), header.update(files.read_exact(note.path), {"project": project.name}))
+            set_fields(note, project=project.name)
         name = note.path.relative_to(source)
         links[str(name)] = str(files.move(note.path, target / name).relative_to(target))
     for bank in map(projects.folder_name, project.names):
@@ -71,11 +71,11 @@ def _move(view: View, project: Project, apart: bool) -> int:
     relink(store, target, links)
     relink(store, source, dict.fromkeys(links))  # Another project's item must not name a private note.
 
-    ledger = projects.read_ledger(source)
-    if ours := [entry for entry in ledger if entry.name in project.names]:
-        kept = [entry for entry in projects.read_ledger(target) if entry not in ours]
-        projects.write_ledger(target, kept + ours)
-        projects.write_ledger(source, [entry for entry in ledger if entry not in ours])
+    entries = ledger.read(source)
+    if ours := [entry for entry in entries if entry.name in project.names]:
+        kept = [entry for entry in ledger.read(target) if entry not in ours]
+        ledger.write(target, kept + ours)
+        ledger.write(source, [entry for entry in entries if entry not in ours])
     if ours or apart:
         view.projects.remember(project, target)
     return len(notes) + len(items)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from memkit.errors import BadInput, NotFound
 from memkit.store import archive, files, places, projects, sessions, writing
-from memkit.store.notes import Note
+from memkit.store.catalog import OWN
+from memkit.store.notes import Note, stem
 from memkit.store.sheet import relink
 from memkit.store.trash import Discarded, Trash
 from memkit.store.view import View, pick
@@ -18,11 +19,9 @@ def forget(view: View, ids: tuple[str, ...]) -> list[Note]:
     chosen = {note.path: note for note in view.find(*ids)}
     for note in chosen.values():
         writing.editable(view, note, "forget", ("written", "captured", "bank", "repo", "repo-bank"))
-    where = view.everything._replace(archived=True)
-    ended = {note.session for note in chosen.values() if note.session}
-    if ended:
+    if ended := {note.session for note in chosen.values() if note.session}:
         condition = f"kind = 'captured' AND session IN ({','.join('?' * len(ended))})"
-        chosen |= {note.path: note for note in view.consult(lambda c: c.select(where, condition, *ended))}
+        chosen |= {note.path: note for note in view.select(view.with_archive, condition, *ended)}
     for session in ended:
         sessions.set_off(view.store, session)
     for note in chosen.values():
@@ -33,7 +32,7 @@ def forget(view: View, ids: tuple[str, ...]) -> list[Note]:
 def restore(view: View, ids: tuple[str, ...]) -> list[Path]:
     """Bring back what is in the trash or the archive. Returns the files that now hold it."""
     trash, entries = Trash(view), Trash(view).list()
-    archived = view.consult(lambda catalog: catalog.select(view.everything._replace(archived=True), "archived"))
+    archived = view.select(view.with_archive, "archived")
     latest: dict[str, Note | Discarded] = {note.id: note for note in archived}
     latest |= {entry.id: entry for entry in reversed(entries)}
     missing = "Nothing in the trash or the archive has {} in its id. See `memkit trash list`."
@@ -51,6 +50,15 @@ def restore(view: View, ids: tuple[str, ...]) -> list[Path]:
     return restored
 
 
+def _without_paths(text: str, tops: set[Path]) -> str:
+    """Make paths within the repository relative, and write the home folder as `~`."""
+    for top in (spelling for path in tops for spelling in (str(path), files.tilde(path))):
+        text = re.sub(rf"{re.escape(top)}(?:/(?=[\w.])|(?![\w-]))", lambda m: "" if m[0][-1] == "/" else ".", text)
+    for home in {str(Path.home()), str(projects.real("~"))} - {"/"}:
+        text = re.sub(rf"{re.escape(home)}(?![\w-])", "~", text)
+    return text
+
+
 def share(view: View, note: Note) -> Note:
     """Move a note into the current repository, without this machine's paths and state."""
     project = view.project
@@ -65,14 +73,7 @@ def share(view: View, note: Note) -> Note:
     if not files.inside(folder, top) or files.inside(folder, view.store.memory):
         raise BadInput(f"{folder} is not the repository's own folder, so nothing can be shared there.")
 
-    text = view.store.scrub(note.text)
-    for base in {str(path) for path in (top, project.main) if path}:
-        for spelling in (base, files.tilde(base)):
-            text = re.sub(
-                rf"{re.escape(spelling)}(?:/(?=[\w.])|(?![\w-]))", lambda m: "" if m[0][-1] == "/" else ".", text
-            )
-    for home in {str(Path.home()), str(projects.real("~"))} - {"/"}:
-        text = re.sub(rf"{re.escape(home)}(?![\w-])", "~", text)
+    text = _without_paths(view.store.scrub(note.text), {top, project.main or top})
     inside = [os.path.relpath(name, top) if name.startswith(f"{top}/") else name for name in note.files]
     fields: dict[str, header.Value] = dict.fromkeys(("project", "session", "updated", "pinned", "difficulty"))
     fields |= {"date": str(note.date), "files": [name for name in inside if not name.startswith(("/", "~", ".."))]}
@@ -84,8 +85,8 @@ def share(view: View, note: Note) -> Note:
     if note.pinned:
         view.store.remark("A repository's note cannot be pinned, so it no longer is.")
     # Nor can it supersede the user's own notes, so those that it had retired would come back.
-    names = {id.rpartition("/")[2] for id in note.supersedes}
-    own = view.consult(lambda catalog: catalog.select(view.nearby, "kind IN ('written', 'captured')")) if names else []
+    names = set(map(stem, note.supersedes))
+    own = view.select(view.nearby, OWN) if names else []
     for old in archive.put_away(view, [other for other in own if other.path.stem in names]):
         view.store.remark(f"{old.id}, which it supersedes, is now in the archive.")
     link = os.path.relpath(note.path, view.store.root)

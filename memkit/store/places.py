@@ -1,9 +1,10 @@
 """The folders in which notes lie, and what the place says about a note."""
 
-import json
 import os
 import re
+import zlib
 from contextlib import suppress
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,21 @@ SUFFIXES = (".md", ".MD", ".Md", ".mD", ".markdown")
 def fenced(path: Path, repository: Path) -> bool:
     """Whether a repository's file is Markdown of its own, and no link to some other file of the user's."""
     return files.inside(path, repository) and os.path.realpath(path).endswith(SUFFIXES)
+
+
+class Scan(NamedTuple):
+    """The relative path of every note in a place, and for each a number that changes whenever the file does."""
+
+    names: list[str]
+    stamps: list[int]
+
+    def digest(self) -> int:
+        return hash((zlib.crc32(files.encode("\0".join(self.names))), *self.stamps))
+
+    def prints(self, salt: int) -> list[int]:
+        """For each note, its name and stamp as one number."""
+        names = files.encode("\0".join(self.names)).split(b"\0")
+        return list(map(hash, zip(self.stamps, map(zlib.crc32, names), repeat(salt))))
 
 
 class Place(NamedTuple):
@@ -36,42 +52,44 @@ class Place(NamedTuple):
         owner = from_folder_name(rest[0]) if kind == "bank" and len(rest) > 1 and rest[0] != "global" else None
         return kind, name.startswith("archive/"), self.project or owner
 
-    def scan(self) -> tuple[list[str], list[int]]:
-        """The relative path of every note, and for each a number that changes whenever the file does."""
-        names: list[str] = []
-        stamps: list[int] = []
-        pending, seen = [""], set()
+    def scan(self, *, strict: bool = False) -> Scan:
+        """With `strict`, no link is followed, and a folder that cannot be read is an error."""
+        scan, pending, seen = Scan([], []), [""], set()
         while pending:
             below = pending.pop()
             try:
                 folder = os.open(self.folder / below, os.O_RDONLY | os.O_DIRECTORY)
-            except OSError:
+            except OSError as error:
+                if strict and not isinstance(error, FileNotFoundError):
+                    raise
                 continue
             try:
                 identity = os.fstat(folder)[1:3]
-                if identity in seen or (self.fence and not files.inside(self.folder / below, self.fence)):
-                    continue
-                seen.add(identity)
-                # This loop is most of a search's time. The change time is one that no editor can set back.
-                for entry in os.scandir(folder):
-                    name = entry.name
-                    if name[0] == ".":
-                        continue
-                    try:
-                        if name.endswith(SUFFIXES) and entry.is_file():
-                            if not (self.fence and entry.is_symlink()) or fenced(
-                                self.folder / below / name, self.fence
-                            ):
-                                status = entry.stat()
-                                stamps.append(status.st_ctime_ns + status.st_size + status.st_ino % 2**32)
-                                names.append(below + name)
-                        elif entry.is_dir() and name != "node_modules":
-                            pending.insert(0 if entry.is_symlink() else len(pending), f"{below}{name}/")  # Links last.
-                    except OSError:  # Deleted this instant, or a loop of links.
-                        continue
+                if identity not in seen and (not self.fence or files.inside(self.folder / below, self.fence)):
+                    seen.add(identity)
+                    self._list(folder, below, strict, scan, pending)
             finally:
                 os.close(folder)
-        return names, stamps
+        return scan
+
+    def _list(self, folder: int, below: str, strict: bool, scan: Scan, pending: list[str]) -> None:
+        """This loop is most of a search's time."""
+        (names, stamps), fence = scan, self.fence
+        for entry in os.scandir(folder):
+            name = entry.name
+            if name[0] == "." or (strict and entry.is_symlink()):
+                continue
+            try:
+                if name.endswith(SUFFIXES) and entry.is_file():
+                    if not (fence and entry.is_symlink()) or fenced(self.folder / below / name, fence):
+                        status = entry.stat()  # The change time is one that no editor can set back.
+                        stamps.append(status.st_ctime_ns + status.st_size + status.st_ino % 2**32)
+                        names.append(below + name)
+                elif entry.is_dir() and name != "node_modules":
+                    pending.insert(0 if entry.is_symlink() else len(pending), f"{below}{name}/")  # Links last.
+            except OSError as error:  # Deleted this instant, or a loop of links.
+                if strict and not isinstance(error, FileNotFoundError):
+                    raise
 
 
 def shelf_place(projects: Projects, project: Project | None) -> Place:
@@ -112,7 +130,7 @@ def _auto_owners(projects: Projects, everyone: list[Project]) -> dict[str, str]:
             if any(name in known for name in missing):
                 with suppress(OSError):
                     store.keep_out_of_git(store.state)
-                    files.write(cache, json.dumps({version: known}), durable=False)
+                    files.write_state(cache, {version: known})
         owners |= {name: known.get(name, name) for name in unknown}
     return {name: owners[name] for name in names}
 

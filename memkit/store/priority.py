@@ -1,6 +1,5 @@
 """How much each note matters now, and so how much of it a briefing shows. No file changes by this."""
 
-import json
 import time
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -9,7 +8,7 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from memkit.store import files, sessions
-from memkit.store.catalog import Catalog
+from memkit.store.catalog import OWN_OR_SHARED, Catalog, among
 from memkit.store.filters import Filter
 from memkit.store.notes import Note
 from memkit.store.root import Store
@@ -36,17 +35,13 @@ def count_use(store: Store, notes: list[Note]) -> None:
         uses = dict(sorted(_uses(store).items(), key=lambda entry: entry[1][1])[-KEPT_USES:])
         for note in notes:
             uses[note.mark] = (uses.get(note.mark, (0, 0))[0] + 1, time.time())
-        files.write(store.state / "uses.json", json.dumps(uses), durable=False)
-
-
-def with_standing(note: Note, standing: Standing | None) -> Note:
-    return note._replace(priority=round(standing.priority, 3), phase=standing.phase) if standing else note
+        files.write_state(store.state / "uses.json", uses)
 
 
 def standings(view: View, catalog: Catalog, where: Filter, wanted: Iterable[int] | None = None) -> dict[int, Standing]:
     """By catalog key, best first, for the notes of one project. With `wanted`, only those and the contenders."""
     condition, values = where.sql()
-    source = f"FROM notes WHERE {condition} AND kind IN ('written', 'captured', 'repo')"
+    source = f"FROM notes WHERE {condition} AND {OWN_OR_SHARED}"
     uses, now = _uses(view.store), time.time()
 
     # Sessions are known from the hooks and from the notes; notes that name none count one to a day.
@@ -60,7 +55,7 @@ def standings(view: View, catalog: Catalog, where: Filter, wanted: Iterable[int]
         source = f"""FROM notes WHERE key IN (
             SELECT * FROM (SELECT key {source} ORDER BY time DESC, id DESC LIMIT {CONTENDERS})
             UNION SELECT * FROM (SELECT key {source} ORDER BY difficulty DESC, time DESC, id DESC LIMIT {CONTENDERS})
-            UNION SELECT key {source} AND (key IN ({",".join(map(str, wanted))}) OR mark IN ({"?," * len(uses)} ''))
+            UNION SELECT key {source} AND ({among(wanted)} OR mark IN ({"?," * len(uses)} ''))
         )"""
         values = [*values * 3, *uses]
     query = f"SELECT key, mark, kind, time, difficulty {source} ORDER BY time DESC, id DESC"
@@ -79,8 +74,8 @@ def standings(view: View, catalog: Catalog, where: Filter, wanted: Iterable[int]
 
 def across_projects(view: View, catalog: Catalog, wanted: list[int] | None = None) -> dict[int, Standing]:
     """Each note's standing in its own project. Global notes rank with the current project's."""
-    among = f"key IN ({','.join(map(str, wanted))})" if wanted is not None else "1"
-    names = [name for (name,) in catalog.db.execute(f"SELECT DISTINCT project FROM notes WHERE {among}")]
+    rows = catalog.rows("DISTINCT project", Filter(archived=True), "1" if wanted is None else among(wanted))
+    names = [name for (name,) in rows]
     nearby = view.nearby
     groups = {nearby if nearby.admits(name) else nearby._replace(projects=frozenset({name})) for name in names}
     return {key: found for where in groups for key, found in standings(view, catalog, where, wanted).items()}

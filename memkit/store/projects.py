@@ -1,16 +1,13 @@
 """Which project a folder is, the other names it has had, and whether it is private or off."""
 
-import json
 import os
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from memkit.errors import Ambiguous, BadInput
-from memkit.store import files, git
+from memkit.store import files, git, ledger
 from memkit.store.root import Store
-
-LEDGER = "memory/.projects.jsonl"
 
 
 class Project(NamedTuple):
@@ -21,14 +18,9 @@ class Project(NamedTuple):
     branch: str | None = None
 
 
-class Entry(NamedTuple):
-    """A line of the ledger: something was written for this project, from this folder."""
-
-    name: str
-    folder: str
-    commit: str
-    was: list[str]
-    host: str = ""
+def owns(project: Project | None, name: str | None) -> bool:
+    """Whether what is marked with this project name, or with none, is that project's."""
+    return name in project.names if project else not name
 
 
 def folder_name(project: str) -> str:
@@ -49,34 +41,14 @@ def _path_name(folder: Path) -> str:
     return files.tilde(folder).encode("utf-8", "backslashreplace").decode()
 
 
-def read_ledger(shelf: Path) -> list[Entry]:
-    return parse_ledger(files.read_exact(shelf / LEDGER))
-
-
-def parse_ledger(text: str) -> list[Entry]:
-    entries = []
-    for line in text.splitlines():
-        try:
-            match json.loads(line):
-                case {"name": str(name), "folder": str(folder), "commit": str(commit), "was": list(was), **rest}:
-                    entries.append(Entry(name, folder, commit, list(map(str, was)), str(rest.get("host", ""))))
-        except ValueError:
-            continue
-    return entries
-
-
-def write_ledger(shelf: Path, entries: list[Entry]) -> None:
-    files.write(shelf / LEDGER, "".join(json.dumps(entry._asdict()) + "\n" for entry in entries))
-
-
 class Projects:
     """The projects as the config and the ledgers have them at this moment."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
         self.shelves = sorted(p for p in store.private.iterdir() if p.is_dir()) if store.private.is_dir() else []
-        self._shelved = [entry for shelf in self.shelves for entry in read_ledger(shelf)]
-        self.ledger = read_ledger(store.root) + self._shelved
+        self._shelved = [entry for shelf in self.shelves for entry in ledger.read(shelf)]
+        self.ledger = ledger.read(store.root) + self._shelved
         self._groups: dict[str, frozenset[str]] = {}
         for entry in self.ledger:
             group = self._aliases({entry.name, *entry.was})
@@ -221,7 +193,7 @@ class Projects:
 
     def remember(self, project: Project, shelf: Path) -> None:
         folder = files.tilde(project.main) if project.main else ""
-        entries = read_ledger(shelf)
+        entries = ledger.read(shelf)
         if not folder and any(entry.name == project.name for entry in entries):
             return
         old = [entry for entry in entries if (entry.name, entry.folder) == (project.name, folder)]
@@ -229,6 +201,6 @@ class Projects:
         if repository := git.find(project.main) if project.main else None:
             commit = commit or git.first_commit(repository.main)
         was = sorted(project.names & self._groups.keys() - {project.name})
-        entry = Entry(project.name, folder, commit, was, git.host(repository.remote) if repository else "")
+        entry = ledger.Entry(project.name, folder, commit, was, git.host(repository.remote) if repository else "")
         if old != [entry]:
-            write_ledger(shelf, [other for other in entries if other not in old] + [entry])
+            ledger.write(shelf, [other for other in entries if other not in old] + [entry])

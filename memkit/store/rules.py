@@ -5,7 +5,7 @@ import re
 from memkit.errors import BadInput, disk_errors
 from memkit.store import files
 from memkit.store.view import View, pick
-from memkit.text import markdown
+from memkit.text import blocks
 
 MAX_RULES, MAX_RULE = 40, 300
 _RULE = r"(?m)^[-*] (.+(?:\n[ \t]+\S.*)*)\n?"
@@ -22,11 +22,11 @@ class Rules:
         self._path = (view.store.root / "CLAUDE.md").resolve()
 
     def _block(self) -> str:
-        return markdown.get_block(files.read_exact(self._path), "rules", self._path).replace("\r\n", "\n")
+        return blocks.get_block(files.read_exact(self._path), "rules", self._path).replace("\r\n", "\n")
 
     def _write(self, block: str) -> None:
         content = "" if block.strip() == _TITLE else block
-        files.write(self._path, markdown.set_block(files.read_exact(self._path), "rules", content, self._path))
+        files.write(self._path, blocks.set_block(files.read_exact(self._path), "rules", content, self._path))
 
     @disk_errors()
     def add(self, text: str) -> bool:

@@ -1,6 +1,5 @@
 """What this machine knows of Claude Code's sessions: where each began, and whether it still runs."""
 
-import json
 import os
 import re
 import time
@@ -73,7 +72,7 @@ def progress(store: Store, session: str) -> Progress:
 def save(store: Store, session: str, record: Session | Progress) -> None:
     store.keep_out_of_git(store.state)
     path = file(store, session, "json" if isinstance(record, Session) else "capture")
-    files.write(path, json.dumps(record._asdict()), durable=False)
+    files.write_state(path, record._asdict())
 
 
 def unread(store: Store, session: str) -> int:
@@ -190,4 +189,4 @@ def count_start(store: Store, session: str, project: str, worktree: str, process
     with files.locked(store.state / "starts.lock", 0.2):
         known = [start for start in starts(store) if start.session != session][-KEPT_STARTS:]
         known.append(Start(time.time(), session, project, worktree, process))
-        files.write(store.state / "starts.json", json.dumps({"starts": known}), durable=False)
+        files.write_state(store.state / "starts.json", {"starts": known})

@@ -11,7 +11,7 @@ from memkit.store.notes import Note
 from memkit.store.projects import from_folder_name
 from memkit.store.root import BACKLOG, Store
 from memkit.store.view import View
-from memkit.text import markdown
+from memkit.text import edits, markdown
 
 
 def _read(store: Store, shelf: Path) -> str:
@@ -61,7 +61,7 @@ class Sheet:
     def paste(self, block: list[str], status: str) -> int:
         """Put an item's lines under the heading for `status`, made if missing. Returns where they start."""
         if not self.lines and not self._before:
-            self.lines = markdown.split_lines(files.read_text(files.shipped(f"templates/{BACKLOG}")))
+            self.lines = markdown.split_lines(files.template(BACKLOG))
         lines = self.lines
         end, status = markdown.newline("".join(lines)), ACTIVE if status == OPEN else status
         sections = markdown.sections(lines)
@@ -74,7 +74,7 @@ class Sheet:
             new = [f"{'#' * level} {HEADINGS[status]}{end}", *([end] if at < len(lines) else [])]
             if at == len(lines) and not any(i == at for i, _ in markdown.prose([*lines, "x"])):
                 at = markdown.header_end(lines)  # The file ends inside a fence that was never closed.
-            markdown.insert(lines, at, [end] * bool(at and lines[at - 1].strip()) + new)
+            edits.insert(lines, at, [end] * bool(at and lines[at - 1].strip()) + new)
             return self.paste(block, status)
         section = min(
             matching, key=lambda s: (s.level, not HEADINGS[status].lower().startswith(markdown.words(s.title)))
@@ -84,7 +84,7 @@ class Sheet:
         block = [*block[:-1], block[-1] if block[-1].endswith(("\n", "\r")) else block[-1] + end]
         if block[0].startswith("#"):  # An item that is a heading goes last, a level below its new one.
             block[0] = "#" * (section.level + 1) + block[0].lstrip("#")
-            at, gap = markdown.last_filled(lines, section.body, section.end), [end]
+            at, gap = edits.last_filled(lines, section.body, section.end), [end]
         elif there:
             at, gap = there[0].start if status == DONE else there[-1].end, []
         else:
@@ -92,7 +92,7 @@ class Sheet:
             gap = [end] if at > section.body else []
         if not gap and not there and at < own and lines[at].strip():
             block.append(end)
-        markdown.insert(lines, at, gap + block)
+        edits.insert(lines, at, gap + block)
         return at + len(gap)
 
     def commit(self) -> None:
@@ -116,3 +116,12 @@ def reworded(block: list[str], item: Item, *, add: str = "", stamp: str | None =
     words = re.sub(items.STAMP, "", words)
     block[last] = words + ("" if add in words else add) + (f" — {stamp}" if stamp else "") + ending
     return block
+
+
+def ticked(line: str, done: bool) -> str:
+    """An item's first line with its box ticked or cleared. A plain bullet gets a box when it is done."""
+    bullet, mark = re.match(items.BULLET, line), "x" if done else " "
+    if not bullet or (bullet[3] in ("x", "X", "-")) == done:
+        return line
+    left, right = bullet.span(3)
+    return line[:left] + mark + line[right:] if left > 0 else f"{bullet[0]}[{mark}] {line[bullet.end() :]}"

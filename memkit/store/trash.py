@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from memkit.errors import BadInput, disk_errors
 from memkit.store import files, places, sessions
-from memkit.store.notes import Note
+from memkit.store.notes import Note, set_fields, stem
 from memkit.store.view import View
-from memkit.text import header
 
 
 class Discarded(NamedTuple):
@@ -31,9 +30,9 @@ class Discarded(NamedTuple):
 def drop_mentions(notes: list[Note], names: set[str]) -> None:
     """Take the names of notes that are destroyed or hidden out of the notes that superseded them."""
     for note in notes:
-        kept = [id for id in note.supersedes if id.rpartition("/")[2] not in names]
+        kept = [id for id in note.supersedes if stem(id) not in names]
         if kept != note.supersedes and note.kind in ("written", "captured"):
-            files.write(note.path.resolve(), header.update(files.read_exact(note.path), {"supersedes": kept}))
+            set_fields(note, supersedes=kept)
 
 
 class Trash:
@@ -48,9 +47,8 @@ class Trash:
         elif origin.is_relative_to(store.memory):
             origin = origin.relative_to(store.memory)
         path = files.free_name(self._folder / f"{dt.datetime.now():%Y-%m-%d-%H%M%S-%f}.md")
-        files.write(
-            path.with_suffix(".json"), json.dumps({"entry": [note.id, reason, note.project, note.session, str(origin)]})
-        )
+        entry = [note.id, reason, note.project, note.session, str(origin)]
+        files.write(path.with_suffix(".json"), json.dumps({"entry": entry}))
         return path
 
     def keep_copy(self, note: Note, reason: str) -> None:
@@ -110,7 +108,7 @@ class Trash:
                 if not (shelf / "memory" / entry.origin).exists():
                     relink(store, shelf, {f"memory/{entry.origin}": None})
             if names := {Path(entry.origin).stem for entry in entries if entry.reason == "forgotten"}:
-                notes = self._view.consult(lambda c: c.select(self._view.everything._replace(archived=True)))
+                notes = self._view.select(self._view.with_archive)
                 drop_mentions(notes, names - {note.path.stem for note in notes})
             sessions.drop_digests(store)
             for folder in (store.memory, store.state):  # What a killed writer may have left.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from memkit.errors import Ambiguous, BadInput, NotFound
-from memkit.store import catalog, places
+from memkit.store import cache, places
 from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
 from memkit.store.notes import Note
@@ -73,6 +73,10 @@ class View:
         return Filter(hidden=self.projects.hidden(self.project))
 
     @property
+    def with_archive(self) -> Filter:
+        return self.everything._replace(archived=True)
+
+    @property
     def nearby(self) -> Filter:
         """This project's notes and the global ones."""
         return self.everything._replace(projects=frozenset({"", *(self.project.names if self.project else ())}))
@@ -113,8 +117,11 @@ class View:
         """Run `work` on the catalog of all that can be seen. A private project has a cache of its own."""
         shelf = self.projects.shelf(self.project) if self.mode == "private" else None
         name = f"private-{zlib.crc32(os.fsencode(shelf.name)):08x}.db" if shelf else "notes.db"
-        cache = self.store.cache / name if self.store.config.indexed else None
-        return catalog.consult(self.store, places.visible(self.projects, self.project), cache, work, patient)
+        file = self.store.cache / name if self.store.config.indexed else None
+        return cache.consult(self.store, places.visible(self.projects, self.project), file, work, patient)
+
+    def select(self, where: Filter, also: str = "1", *values: object) -> list[Note]:
+        return self.consult(lambda catalog: catalog.select(where, also, *values))
 
     def find(self, *names: str) -> list[Note]:
         """The note that each id, unambiguous part of an id, or path names."""
@@ -123,7 +130,7 @@ class View:
     def find_in(self, catalog: Catalog, name: str) -> Note:
         name = name.strip().encode("utf-8", "replace").decode()
         part = (name[:-3] if name.lower().endswith(".md") else name).removeprefix("memory/").casefold()
-        path, where = os.path.abspath(os.path.expanduser(name)), self.everything._replace(archived=True)
+        path, where = os.path.abspath(os.path.expanduser(name)), self.with_archive
         fold = "lower" if part.isascii() else "casefold"  # SQLite's own is much the quicker.
         found = catalog.select(where, f"path = ? OR instr({fold}(id), ?)", path, part)
         if exact := [n for n in found if str(n.path) == path] or [n for n in found if n.id == name]:

@@ -4,15 +4,16 @@ import datetime as dt
 import os
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from memkit.errors import BadInput
 from memkit.store import files, notes, places
 from memkit.store.notes import Note
-from memkit.store.projects import Project
+from memkit.store.projects import Project, owns
 from memkit.store.trash import Trash
 from memkit.store.view import View
-from memkit.text import dates, header, markdown, naming
+from memkit.text import dates, edits, header, markdown, naming
 
 MAX_TITLE, MAX_TAG, MAX_SECTIONS = 500, 100, 100
 Texts = Iterable[str] | str
@@ -20,10 +21,6 @@ Texts = Iterable[str] | str
 
 def many(texts: Texts) -> list[str]:
     return [text for text in ([texts] if isinstance(texts, str) else texts or ()) if text.strip()]
-
-
-def bullets(texts: Iterable[str]) -> str:
-    return "\n".join("- " + text.strip().removeprefix("- ").replace("\n", "\n  ") for text in texts)
 
 
 def render(title: str, date: dt.date, body: str, fields: Mapping[str, header.Value], start: str = "") -> str:
@@ -60,23 +57,17 @@ def reread(view: View, project: Project | None, path: Path) -> Note:
     return notes.read(place, str(path.relative_to(place.folder)))
 
 
-def _split_header(text: str) -> tuple[str, str]:
-    lines = markdown.split_lines(text)
-    end = markdown.header_end(lines)
-    return "".join(lines[:end]), "".join(lines[end:])
-
-
 class Draft:
     """What one `save` was given, made fit to store."""
 
     def __init__(self, view: View, sections: Mapping[str, Texts], body: str, tags: Texts, type: str | None) -> None:
         self.view, store = view, view.store
-        self.header, self.body = _split_header(store.scrub(body))
+        self.text = store.scrub(body)
+        self.header, fields = markdown.split_header(self.text)[0], header.read(self.text)
         self.sections = {}
         for name, given in sections.items():
-            if texts := [markdown.contained(store.scrub(text)) for text in many(given)]:
-                self.sections[name] = "\n\n".join(texts) if name == "Context" else bullets(texts)
-        fields = header.read(markdown.split_lines(self.header))
+            if texts := [edits.contained(store.scrub(text)) for text in many(given)]:
+                self.sections[name] = "\n\n".join(texts) if name == "Context" else edits.bullets(texts)
         self.tags = notes.tags(fields) + [store.scrub_line(t, "A tag", MAX_TAG) for t in many(tags)]
         self.type = store.scrub_line(type, "A type", MAX_TAG) if type else None
         self.date = dates.find(str(fields.get("date", "")))
@@ -99,11 +90,9 @@ class Draft:
     def save(self, title: str, project: Project | None, date: dt.date | None) -> Note:
         view, day = self.view, date or self.date or dt.date.today()
         title = view.store.scrub_line(title, "A title", MAX_TITLE).removesuffix(f" - {day}")
-        first = next(markdown.headings(markdown.split_lines(self.body)), ("", 0))
-        repeated = notes.without_date(first[0]).casefold() == title.casefold()
-        body = markdown.body(self.body) if repeated else self.body.strip("\n")
+        body = notes.below_title(self.text, title)
         for name, content in self.sections.items():
-            body = markdown.edit_section(body + "\n", name, content, replace=False).strip("\n")
+            body = edits.edit_section(body + "\n", name, content, replace=False).strip("\n")
 
         folder = view.projects.prepare(project) / "memory"
         old = self._earlier(folder, title, project)
@@ -117,10 +106,10 @@ class Draft:
             "session": view.session,
             "pinned": bool(old and old.pinned),  # Pinning needs the user's consent, so a body cannot ask for it.
         }
-        text = render(title, old.date if old else day, body, fields, self.header or _split_header(before)[0])
+        text = render(title, old.date if old else day, body, fields, self.header or markdown.split_header(before)[0])
         path = old.path if old else new_path(folder, title, day)
         if text != before:
-            if old and not set(_split_header(before)[1].split("\n")) <= set(text.split("\n")):
+            if old and not set(markdown.split_header(before)[1].split("\n")) <= set(text.split("\n")):
                 Trash(view).keep_copy(old, "replaced")
                 view.store.remark("This replaces the session's earlier save, which is in the trash.")
             now = dates.stamp(time.time()) if day == dt.date.today() else None
@@ -129,59 +118,47 @@ class Draft:
 
     def _earlier(self, folder: Path, title: str, project: Project | None) -> Note | None:
         """The note that this session has already saved under this title."""
-        part = f"-{naming.slug(title)}"
+        part, wanted = f"-{naming.slug(title)}", (self.view.session, notes.without_date(title).casefold())
         for name in os.listdir(folder) if self.view.session and folder.is_dir() else ():
-            if name[10:].startswith(part) and name.endswith(".md"):
-                try:
+            if name.startswith(part, 10) and name.endswith(".md"):
+                with suppress(BadInput, OSError):
                     note = reread(self.view, project, folder / name)
-                except (BadInput, OSError):
-                    continue
-                ours = note.project in project.names if project else not note.project
-                if (
-                    ours
-                    and note.session == self.view.session
-                    and note.title.casefold() == notes.without_date(title).casefold()
-                ):
-                    return note
+                    if (note.session, note.title.casefold()) == wanted and owns(project, note.project):
+                        return note
         return None
 
-    def add_to(self, note: Note, replace: bool) -> Note:
-        path, project = editable(self.view, note, "add to"), self.view.owner_of(note.project)
-        lines = markdown.split_lines(markdown.body(self.body))
-        tops: list[markdown.Section] = []
+    def _parts(self) -> list[tuple[str, str]]:
+        """The name and text of each section given. What comes before the body's first heading is context."""
+        lines, tops = markdown.split_lines(markdown.body(self.text)), list[markdown.Section]()
         for section in markdown.sections(lines):
             if not tops or section.start >= tops[-1].end:
                 tops.append(section)
-        parts = [("Context", "".join(lines[: tops[0].start if tops else None]))]
-        parts += [(s.title, "".join(lines[s.body : s.end])) for s in tops] + list(self.sections.items())
-        fields = self._fields(note, self.tags)
+        context = "".join(lines[: tops[0].start if tops else None])
+        parts = [("Context", context), *((s.title, s.text(lines)) for s in tops), *self.sections.items()]
         if len(parts) > MAX_SECTIONS:
             raise BadInput(f"That is more than {MAX_SECTIONS} sections. Save them as a note of their own.")
+        return [(name, content) for name, content in parts if content.strip() or name != "Context"]
 
+    def add_to(self, note: Note, replace: bool) -> Note:
+        path, fields, done = editable(self.view, note, "add to"), self._fields(note, self.tags), set()
         text = before = files.read_exact(path)
-        replaced = set()
-        for name, content in parts:
-            if content.strip() or name != "Context":
-                first = replace and markdown.literal(name) not in replaced
-                if first or f"\n{content.strip()}\n" not in f"\n{markdown.section_text(text, name)}\n".replace(
-                    "\r", ""
-                ):
-                    text = markdown.edit_section(text, name, content, replace=first)
-                replaced.add(markdown.literal(name))
-        if text != before:
-            if replace:
-                Trash(self.view).keep_copy(note, "replaced")
-            if "updated" in header.read(markdown.split_lines(text)):
-                fields["updated"] = dates.stamp(time.time())
+        for name, content in self._parts():
+            first = replace and markdown.literal(name) not in done
+            present = markdown.section_text(text, name).replace("\r", "")
+            if first or f"\n{content.strip()}\n" not in f"\n{present}\n":
+                text = edits.edit_section(text, name, content, replace=first)
+            done.add(markdown.literal(name))
+        if text != before and replace:
+            Trash(self.view).keep_copy(note, "replaced")
+        if text != before and "updated" in header.read(text):
+            fields["updated"] = dates.stamp(time.time())
         if fields or text != before:
             files.write(path, header.update(text, fields) if fields else text)
-        return reread(self.view, project, note.path)
+        return reread(self.view, self.view.owner_of(note.project), note.path)
 
 
 def pin(view: View, note: Note, pinned: bool) -> Note:
-    path = editable(view, note, "pin")
+    editable(view, note, "pin")
     if pinned != note.pinned:
-        times = path.stat()
-        files.write(path, header.update(files.read_exact(path), {"pinned": pinned}))
-        os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))  # An undated note's date is its file's.
+        notes.set_fields(note, pinned=pinned)
     return note._replace(pinned=pinned)

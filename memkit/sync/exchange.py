@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memkit.errors import BadInput, StoreError
-from memkit.store import files, projects
-from memkit.store.projects import LEDGER
+from memkit.store import files, ledger
+from memkit.store.ledger import LEDGER
 from memkit.store.root import BACKLOG
 from memkit.store.sheet import Sheet
 from memkit.store.view import View
@@ -105,10 +105,10 @@ class Exchange:
                 del base[path]
 
     def _merge_lists(self, base: str, theirs: dict[str, str], screen: Screen) -> None:
-        entries = projects.read_ledger(self.store.root)
-        merged = lists.merge_ledger(entries, projects.parse_ledger(theirs.get(LEDGER, "")))
+        entries = ledger.read(self.store.root)
+        merged = lists.merge_ledger(entries, ledger.parse(theirs.get(LEDGER, "")))
         if merged != entries:
-            projects.write_ledger(self.store.root, merged)
+            ledger.write(self.store.root, merged)
             self.received.append(LEDGER)
             self.view.reload()
         sheet = Sheet(self.view, self.store.root)

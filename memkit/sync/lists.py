@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from memkit.store import items
-from memkit.store.projects import Entry
+from memkit.store.ledger import Entry
 from memkit.store.sheet import reworded
 from memkit.text import markdown
 

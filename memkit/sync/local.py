@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import re
-import time
-import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from memkit.errors import BadInput
 from memkit.store import files
-from memkit.store.places import SUFFIXES
-from memkit.store.projects import LEDGER
+from memkit.store.ledger import LEDGER
+from memkit.store.places import SUFFIXES, Place, Scan
 from memkit.store.root import BACKLOG, Store
 from memkit.store.view import View
 
@@ -46,48 +43,30 @@ def is_note(path: str) -> bool:
     return path.endswith(SUFFIXES) and bool(re.fullmatch(r"memory(/(?!\.|node_modules/)[^/\0-\x1f]+)+", path))
 
 
-def walk(store: Store) -> dict[str, int]:
-    """Each file's time of change. Unlike a search, this follows no link and stops at a folder it cannot read."""
-    found = {name: (store.root / name).stat().st_ctime_ns for name in LISTS if (store.root / name).exists()}
-    pending = ["memory/"] if store.memory.exists() else []
-    for below in pending:
-        descriptor = os.open(store.root / below, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            for entry in os.scandir(descriptor):
-                name = entry.name
-                if name.endswith(SUFFIXES) and entry.is_file(follow_symlinks=False):
-                    try:
-                        found[below + name] = entry.stat().st_ctime_ns
-                    except FileNotFoundError:  # Deleted this instant.
-                        continue
-                elif name[0] != "." and entry.is_dir(follow_symlinks=False):
-                    pending.append(f"{below}{name}/")
-        finally:
-            os.close(descriptor)
-    return found
+def walk(store: Store) -> Scan:
+    """The files that may take part. A folder that cannot be read must not pass for one that was emptied."""
+    names, stamps = Place("written", store.memory).scan(strict=True)
+    lists = {name: (store.root / name).stat().st_ctime_ns for name in LISTS if (store.root / name).exists()}
+    return Scan([*lists, *map("memory/".__add__, names)], [*lists.values(), *stamps])
 
 
-def stamp(view: View, times: dict[str, int]) -> int:
+def stamp(view: View, scan: Scan) -> int:
     """A number that changes whenever there may be something to send."""
-    names = "\0".join([*times, *sorted(view.projects.hidden(None))])
-    return hash((zlib.crc32(files.encode(names)), *times.values()))
+    return scan._replace(names=[*scan.names, *sorted(view.projects.hidden(None))]).digest()
 
 
 def snapshot(view: View, screen: Screen) -> Snapshot:
     view.store.recover(view.store.root, [BACKLOG])
-    times, texts, unreadable = walk(view.store), {}, set()
-    # Once the file system's clock has moved on, an edit that we do not read is sure to change the stamp.
-    newest = max(times.values(), default=0) / 1e9
-    tick = 2 if newest.is_integer() else 0.02
-    time.sleep(tick if abs(time.time() - newest) < tick else 0)
-    for path in (path for path in times if path in LISTS or is_note(path)):
+    scan, texts, unreadable = walk(view.store), {}, set()
+    for name in (name for name in scan.names if name in LISTS or is_note(name)):
         try:
-            if (text := files.read_exact(view.store.root / path)) or (view.store.root / path).stat():
-                texts[path] = text  # `stat` has told an empty file from one that has just gone.
+            files.settled((path := view.store.root / name).stat().st_ctime, patience=2)
+            if (text := files.read_exact(path)) or path.stat():  # This tells an empty file from one just gone.
+                texts[name] = text
         except (BadInput, OSError) as error:
-            if path in LISTS:
+            if name in LISTS:
                 raise
-            unreadable.add(path)
+            unreadable.add(name)
             view.store.remark(f"Not synced: {error}")
     texts = screen.passed(texts)
-    return Snapshot(texts, {p: blob(t) for p, t in texts.items() if p not in LISTS}, unreadable, stamp(view, times))
+    return Snapshot(texts, {p: blob(t) for p, t in texts.items() if p not in LISTS}, unreadable, stamp(view, scan))

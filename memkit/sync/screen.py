@@ -1,12 +1,11 @@
 """Keeping private and off projects out of a sync, in both directions."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 
-from memkit.store import items
+from memkit.store import items, ledger
+from memkit.store.ledger import LEDGER
 from memkit.store.places import Place
-from memkit.store.projects import LEDGER, parse_ledger
 from memkit.store.root import BACKLOG
 from memkit.store.view import View
 from memkit.sync.lists import ended
@@ -38,15 +37,15 @@ class Screen:
         return bool(held)
 
     def _holds_note(self, path: str, text: str) -> bool:
-        named = header.read(markdown.split_lines(text)).get("project", [])
+        named = header.read(text).get("project", [])
         names = [" ".join(name.split()) for name in ([named] if isinstance(named, str) else named)]
         return self._holds(self._place.describe(path.removeprefix("memory/"))[2], *names)
 
     def _ledger(self, text: str) -> str:
-        entries = parse_ledger(text)
+        entries = ledger.parse(text)
         for entry in entries:
             self._link(entry.name, *entry.was)
-        return "".join(json.dumps(e._asdict()) + "\n" for e in entries if not self._holds(e.name, *e.was))
+        return ledger.render(entry for entry in entries if not self._holds(entry.name, *entry.was))
 
     def backlog(self, text: str) -> str:
         lines = markdown.split_lines(ended(text))

@@ -52,12 +52,12 @@ def _by_line(lines: list[str]) -> tuple[Fields, bool]:
     return fields, flat
 
 
-def read(lines: list[str]) -> Fields:
+def read(note: str) -> Fields:
     """The header's texts and lists of texts, under lower-case keys. Broken YAML gives what it can.
 
     Importing the YAML parser takes as long as a search, so it sees only headers that need it.
     """
-    inner = lines[: max(markdown.header_end(lines) - 1, 0)]
+    inner = markdown.split_lines(markdown.split_header(note)[0])[:-1]
     inner = [line[:MAX_HEADER] for line in inner if line.strip("\ufeff \t\r\n") != "---"]
     fields, flat = _by_line(inner)
     text = "".join(inner)

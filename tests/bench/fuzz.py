@@ -16,7 +16,7 @@ from memkit import MemkitError, Memory
 from memkit.capture.compose import compose
 from memkit.capture.digest import Digest
 from memkit.search import recall
-from memkit.text import header, markdown
+from memkit.text import blocks, edits, header, markdown
 from memkit.text.redact import redact
 
 BITS = [
@@ -35,10 +35,10 @@ BITS += ["2026-02-30", "01/02/2026", "null", "\\ud800", "a", "aB", "1", "a/", "-
 
 
 def sections(text):
-    edited = markdown.edit_section(text, "Fuzz", "- mark", replace=False)
+    edited = edits.edit_section(text, "Fuzz", "- mark", replace=False)
     assert len(edited) > len(text)
-    assert markdown.set_block(markdown.set_block(text, "x", "y", ""), "x", "", "") == text
-    header.read(markdown.split_lines(header.update(text, {"pinned": True})))
+    assert blocks.set_block(blocks.set_block(text, "x", "y", ""), "x", "", "") == text
+    header.read(header.update(text, {"pinned": True}))
     markdown.points(text)
 
 
