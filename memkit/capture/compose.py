@@ -131,9 +131,8 @@ def _title(digest: Digest, points: list[Point]) -> str:
     titles = [re.sub(_POLITE, "", line) for text in candidates for line in prose.sentences(prose.plain(text))[:1]]
     title = next((title for title in titles if len(title) > 15), titles[0] if titles else "")
     title = title.replace("`", "")
-    if len(title) > 80 and (
-        clause := re.match(r"(.{30,80})(?:[,;:] | \(| [-–—] | and | that | so | to | instead | but )", title)
-    ):
-        title = clause[1]
+    clause = r"(.{30,80})(?:[,;:] | \(| [-–—] | and | that | so | to | instead | but )"
+    if len(title) > 80 and (first := re.match(clause, title)):
+        title = first[1]
     title = prose.clip(title, 80).rstrip(".?!:, ")
     return title[:1].upper() + title[1:] or "Session"

@@ -1,32 +1,21 @@
 """Keeping each session's captured note up to date: once, under one name, and never over anyone's edits."""
 
-import datetime as dt
 import os
 import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from memkit.capture.compose import Draft, compose
 from memkit.capture.digest import Digest
-from memkit.errors import NotFound, StoreError
-from memkit.store import files, sessions, transcript, writing
+from memkit.capture.job import Job, untouched
+from memkit.errors import NotFound
+from memkit.store import files, sessions, transcript
 from memkit.store.notes import Note
 from memkit.store.root import Store
 from memkit.store.view import View
-from memkit.text import dates, header, naming
 
 WORTH_A_DIGEST = 1_000_000  # A finished transcript smaller than this is simply read again if it grows.
-
-
-def _checksum(text: str) -> str:
-    return f"c{zlib.crc32(files.encode(header.update(text, {'checksum': None}))):08x}"
-
-
-def _untouched(path: Path) -> bool:
-    text = files.read_exact(path)
-    return header.read(text).get("checksum") == _checksum(text)
 
 
 class Keeper:
@@ -60,9 +49,8 @@ class Keeper:
         first = transcript.opening(path) if path.is_file() else None
         if not first:
             return None
-        session = session or sessions.valid(
-            path.stem if re.fullmatch(r"[\da-f-]{36}", path.stem) else first.session or path.stem
-        )
+        named = re.fullmatch(r"[\da-f-]{36}", path.stem) or not first.session
+        session = session or sessions.valid(path.stem if named else first.session)
         if not session or sessions.is_off(self.store, session):
             if asked:
                 self.store.remark(f"{path.name} is not captured: it was forgotten, or ran with memory off.")
@@ -79,7 +67,7 @@ class Keeper:
         with files.locked(sessions.file(self.store, session, "lock"), wait) as held:
             return self._step(Job(view, path, session, first), answer, rewrite) if held else None
 
-    def _step(self, job: "Job", answer: str, rewrite: Callable[[Digest, Draft], Draft] | None) -> Note | None:
+    def _step(self, job: Job, answer: str, rewrite: Callable[[Digest, Draft], Draft] | None) -> Note | None:
         progress, size = sessions.progress(self.store, job.session), job.path.stat().st_size
         if size < progress.offset or (size == progress.offset and not answer and not rewrite):
             return None  # A transcript that shrank would make a thinner note.
@@ -88,7 +76,7 @@ class Keeper:
         if progress.note and not (job.folder / progress.note).exists() and not job.moved():
             sessions.set_off(self.store, job.session)  # Deleted by hand, and meant to stay so.
             return None
-        if progress.note and not _untouched(job.folder / progress.note):
+        if progress.note and not untouched(job.folder / progress.note):
             # It is someone's own text now. What follows goes to a second note.
             progress = progress._replace(note="", start=progress.covered or size)
             sessions.file(self.store, job.session, "digest").unlink(missing_ok=True)
@@ -104,7 +92,7 @@ class Keeper:
         with job.view.writing():
             if sessions.is_off(self.store, job.session) or job.view.mode == "off":
                 return None
-            if draft and (not progress.note or _untouched(job.folder / progress.note)):
+            if draft and (not progress.note or untouched(job.folder / progress.note)):
                 name, note = job.write(progress.note, digest, draft)
                 progress = progress._replace(note=name, covered=digest.offset)
             progress = progress._replace(offset=digest.offset, first=job.first.time, last=digest.ended)
@@ -115,7 +103,7 @@ class Keeper:
         self._seen.get(job.path.parent, {})[job.path] = (progress.first, progress.last)
         return note
 
-    def _parents(self, job: "Job") -> list[str]:
+    def _parents(self, job: Job) -> list[str]:
         """The sessions already dealt with that hold this one's first message: a fork copies its parent's."""
         if job.path.parent not in self._seen:
             spans = self._seen[job.path.parent] = {}
@@ -124,90 +112,5 @@ class Keeper:
                     spans[other] = (progress.first, progress.last)
                 elif sessions.is_off(self.store, other.stem):
                     spans[other] = (0, other.stat().st_mtime)
-        spans = self._seen[job.path.parent]
-        near = [
-            other for other, (first, last) in spans.items() if first <= job.first.time <= last and other != job.path
-        ]
-        return [other.stem for other in near if other.exists() and job.first.uuid in transcript.uuids(other)]
-
-
-class Job(NamedTuple):
-    """One session's transcript and the place of its note."""
-
-    view: View
-    path: Path
-    session: str
-    first: transcript.Opening
-
-    @property
-    def folder(self) -> Path:
-        return self.view.projects.shelf(self.view.project) / "memory"
-
-    @property
-    def ending(self) -> str:
-        """Ends the note's name, so that it can be found again and clashes with none from another machine."""
-        return f"-{zlib.crc32(self.session.encode()):08x}"[:7]
-
-    def earlier_note(self) -> str:
-        """The note made before this machine's record of it was lost."""
-        for place in ("captured", "archive/captured"):
-            for name in os.listdir(self.folder / place) if (self.folder / place).is_dir() else ():
-                if name.endswith(f"{self.ending}.md") and self.session in files.read_exact(self.folder / place / name):
-                    return f"captured/{name}"
-        return ""
-
-    def moved(self) -> bool:
-        where = self.view.with_archive
-        return bool(self.view.select(where, "session = ? AND kind != 'written'", self.session))
-
-    def read(self, progress: sessions.Progress, answer: str) -> tuple[Digest, str]:
-        """The digest brought up to date, and the last answer that the transcript may still lack."""
-        state = files.read_state(sessions.file(self.view.store, self.session, "digest"))
-        try:
-            digest = Digest.from_json(state.get("digest", ""))
-        except ValueError:
-            digest = Digest()
-            digest.offset, digest.cwd = progress.start, self.first.cwd
-        if not digest.started:
-            parents = (
-                self.path.with_name(f"{name}.jsonl") for name in progress.parents.split() if sessions.valid(name)
-            )
-            digest.inherited = frozenset().union(*(transcript.uuids(path) for path in parents if path.exists()))
-        digest.read(self.path)
-        helpers = self.path.with_suffix("") / "subagents"
-        if progress.start and not state:  # What they did before is in the earlier note, or was not to be kept.
-            since = [path for path in helpers.glob("*.jsonl") if path.stat().st_mtime < digest.started]
-            digest.helpers = {path.name: path.stat().st_size for path in since}
-        digest.read_helpers(helpers)
-        pending = str(state.get("answer", "")) if state.get("turn") == digest.turn else ""
-        return digest, transcript.clean(answer, 6000) or pending
-
-    def write(self, name: str, digest: Digest, draft: Draft) -> tuple[str, Note | None]:
-        view, project = self.view, self.view.project
-        view.projects.prepare(project)
-        title, body = (view.store.scrub_line(draft.title, "A title", writing.MAX_TITLE), view.store.scrub(draft.body))
-        date = dt.date.fromtimestamp(digest.started) if digest.started else dt.date.today()
-        new = self.folder / "captured" / f"{date}-{naming.slug(title)}{self.ending}.md"
-        path = self.folder / name if name else files.free_name(new)
-        if not files.inside(path, view.store.memory):
-            raise StoreError(f"{path} leads out of the store. Remove the link.")
-        paths = [os.path.normpath(os.path.join(digest.cwd, file)) for file in draft.files]
-        paths = [files.tilde(path.removeprefix(f"{(project and project.folder) or digest.cwd}/")) for path in paths]
-        while len(" ".join(paths)) > min(1500, 7600 - len(body) - len(title)) and paths:
-            paths.pop()
-        fields: dict[str, header.Value] = {
-            "project": project and project.name,
-            "branch": digest.branch if digest.branch != "HEAD" else None,
-            "tags": naming.tags((), title, f"{body} {' '.join(paths)}"),
-            "type": draft.type,
-            "session": self.session,
-            "files": paths,
-            "difficulty": float(draft.difficulty),
-            "updated": dates.stamp(digest.ended) if digest.ended else None,
-        }
-        text = writing.render(title, date, body, fields)
-        text = header.update(text, {"checksum": _checksum(text)})
-        if text == files.read_exact(path):
-            return name, None
-        files.write(path, text, durable=bool(name))
-        return str(path.relative_to(self.folder)), writing.reread(view, project, path)
+        near = [p for p, (first, last) in self._seen[job.path.parent].items() if first <= job.first.time <= last]
+        return [p.stem for p in near if p != job.path and p.exists() and job.first.uuid in transcript.uuids(p)]

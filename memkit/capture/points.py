@@ -159,9 +159,8 @@ def _is_idle(sentence: str) -> bool:
 def _merit(text: str, above: str) -> float:
     """Reasons and names are worth keeping; self-congratulation is not."""
     lower = f"{above}\n{text.lower()}"
-    reasoned = bool(re.search(f"(?m){_CAUSE}|{_CHOICE}", lower)) and not re.search(
-        r"should (?:now )?(?:pass|work)", lower
-    )
+    hopes = re.search(r"should (?:now )?(?:pass|work)", lower)
+    reasoned = not hopes and bool(re.search(f"(?m){_CAUSE}|{_CHOICE}", lower))
     names = min(2, len(re.findall(_SPECIFIC, text)))
     boasts = min(2, len(re.findall(_BOAST, text.lower())) + ("benefit" in above))
     return 2.5 * reasoned + 0.75 * names - (0.5 if names or reasoned else 3) * boasts
@@ -181,9 +180,8 @@ def _summary(passage: Passage, digest: Digest) -> Iterator[Point]:
                 merit = 0 if section == "TODO" else _merit(text, "") / 2
                 if part == "messages":  # a correction, or a choice that the summary explains in brackets
                     merit = 2 * bool(re.search(rf'{_CORRECTS}|" \(', text.lower())) - 2 * text.endswith('?"')
-                yield Point(
-                    section, weight + merit, passage.turn, prose.clip(text, 260 if part == "files" else 500), lead
-                )
+                text = prose.clip(text, 260 if part == "files" else 500)
+                yield Point(section, weight + merit, passage.turn, text, lead)
 
 
 def _outcomes(digest: Digest) -> Iterator[Point]:
@@ -215,8 +213,4 @@ def _is_done(todo: Point, done: list[Point]) -> bool:
     """Whether it says so itself, or a later turn reports work in much the same words."""
     needed = prose.words(todo.text) - {"todo", "still", "need", "needs"}
     later = (prose.words(point.text) for point in done if point.turn > todo.turn > 0)
-    return (
-        bool(re.search(_CLOSED, todo.text))
-        or bool(needed)
-        and any(len(needed & said) >= 0.6 * len(needed) for said in later)
-    )
+    return bool(re.search(_CLOSED, todo.text) or (needed and any(len(needed & s) >= 0.6 * len(needed) for s in later)))

@@ -3,9 +3,9 @@
 import os
 import shlex
 import signal
-import subprocess
-import tempfile
 from contextlib import suppress
+from subprocess import DEVNULL, Popen, TimeoutExpired
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from memkit.capture.compose import LONGEST_BODY, Draft
 from memkit.capture.digest import Digest
@@ -21,26 +21,21 @@ Keep names, paths, commands, error messages and reasons exact. Print nothing els
 
 def summarise(store: Store, digest: Digest, draft: Draft) -> Draft:
     """The draft as the configured command rewrites it; unchanged, and the failure logged, if that fails."""
-    said = [
-        (p.turn, who, p.text) for who, kind in (("User", "prompt"), ("Claude", "answer")) for p in digest.passages[kind]
-    ]
-    passages = "\n\n".join(f"{who}: {text}" for _, who, text in sorted(said, key=lambda entry: entry[0]))
+    speakers = {"prompt": "User", "answer": "Claude"}
+    said = [(p.turn, f"{who}: {p.text}") for kind, who in speakers.items() for p in digest.passages[kind]]
+    passages = "\n\n".join(text for _, text in sorted(said, key=lambda entry: entry[0]))
     try:
-        summary = markdown.body(
-            transcript.clean(_run(store, f"{REQUEST}\n\n# {draft.title}\n{draft.body}\n\n# Passages\n{passages}"))
-        )
+        answer = _run(store, f"{REQUEST}\n\n# {draft.title}\n{draft.body}\n\n# Passages\n{passages}")
+        summary = markdown.body(transcript.clean(answer))
         if not markdown.points(summary):
             raise ValueError("it printed nothing")
-    except (OSError, ValueError, subprocess.SubprocessError) as error:
+    except (OSError, ValueError) as error:
         log.record(store, f"The summariser failed, so the plain note stays: {error}")
         return draft
-    for name, *_ in markdown.sections(
-        markdown.split_lines(draft.body)
-    ):  # What it left out is kept, so the note never gets thinner.
-        if not markdown.section_text(summary, name):
-            summary = edits.edit_section(
-                summary + "\n", name, markdown.section_text(draft.body, name), replace=False
-            ).strip()
+    for name, *_ in markdown.headings(markdown.split_lines(draft.body)):
+        if not markdown.section_text(summary, name):  # What it left out is kept, so the note never gets thinner.
+            kept = markdown.section_text(draft.body, name)
+            summary = edits.edit_section(summary + "\n", name, kept, replace=False).strip()
     return draft._replace(body=summary[:LONGEST_BODY])
 
 
@@ -48,27 +43,17 @@ def _run(store: Store, text: str) -> str:
     command, seconds = store.config.summariser, store.config.summariser_seconds
     words = [os.path.expanduser(word) for word in (shlex.split(command) if isinstance(command, str) else command)]
     # MEMKIT=off keeps a Claude started here from being captured in turn. An empty folder shows it no project.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        tempfile.TemporaryFile() as source,
-        tempfile.TemporaryFile() as output,
-    ):
+    environment = {key: value for key, value in os.environ.items() if key != "CLAUDECODE"} | {"MEMKIT": "off"}
+    with TemporaryDirectory() as folder, TemporaryFile() as source, TemporaryFile() as output:
         source.write(text.encode("utf-8", "replace"))
         source.seek(0)
-        environment = {key: value for key, value in os.environ.items() if key != "CLAUDECODE"} | {"MEMKIT": "off"}
-        process = subprocess.Popen(
-            words,
-            stdin=source,
-            stdout=output,
-            stderr=subprocess.DEVNULL,
-            cwd=folder,
-            env=environment,
-            start_new_session=True,
+        process = Popen(
+            words, stdin=source, stdout=output, stderr=DEVNULL, cwd=folder, env=environment, start_new_session=True
         )
         try:
             if status := process.wait(seconds):
                 raise ValueError(f"{words[0]} exited with status {status}")
-        except subprocess.TimeoutExpired:
+        except TimeoutExpired:
             raise ValueError(f"{words[0]} took more than {seconds} seconds") from None
         finally:
             with suppress(ProcessLookupError, PermissionError):

@@ -23,129 +23,138 @@ class Setup:
         self.settings, self.instructions = store.root / "settings.json", store.root / "CLAUDE.md"
         self.templates = {store.root / BACKLOG: BACKLOG, store.config_file: "config.toml"}
 
+    @property
+    def changes(self) -> list[str]:
+        return [what for what, _ in self.steps if what]
+
     @disk_errors()
     def apply(self) -> None:
         for _, action in self.steps:
             action()
 
+    def _plan(self, path: Path, what: str, action: Callable[..., object], *arguments: object) -> None:
+        """A step with no description is one that the user need not hear of."""
+        self.steps.append((what and f"{files.tilde(path)}: {what}", partial(action, *arguments)))
+
     def _absent(self, path: Path) -> Path:
         """Stands in for the backup of a file that was not there."""
         return self.backups / f"{path.name}.absent"
 
-    def original(self, path: Path) -> str:
-        return files.read_exact(self.backups / path.name)
+    def has_changed(self, path: Path) -> bool:
+        return (self.backups / path.name).exists() or self._absent(path).exists()
 
-    def change(self, path: Path, text: str, what: str) -> None:
+    def _change(self, path: Path, text: str, what: str) -> None:
         """Plan to edit one of the user's files, keeping it as it was before memkit's first change."""
-        old = files.read_exact(path)
-        if text == old:
+        if text == (old := files.read_exact(path)):
             return
-        first = not (self.backups / path.name).exists() and not self._absent(path).exists()
+        if not self.has_changed(path):
+            self._plan(path, "", files.write, self.backups / path.name if path.exists() else self._absent(path), old)
+            what += f" (backup in {files.tilde(self.backups)})" * path.exists()
+        self._plan(path, what, files.write, path.resolve(), text)
 
-        def action() -> None:
-            if first:
-                files.write(self.backups / path.name if path.exists() else self._absent(path), old)
-            files.write(path.resolve(), text)
-
-        kept = f" (backup in {files.tilde(self.backups)})" if first and path.exists() else ""
-        self.steps.append((f"{files.tilde(path)}: {what}{kept}", action))
-
-    def undo(self, path: Path, text: str, what: str, empty: bool) -> None:
+    def _undo(self, path: Path, text: str, what: str, empty: bool) -> None:
         """Plan to give a file back, or to delete it if memkit made it and nothing else is in it."""
         if empty and self._absent(path).exists() and path.exists():
-            self.steps.append((f"{files.tilde(path)}: removed", path.resolve().unlink))
+            self._plan(path, "removed", path.resolve().unlink)
         elif text != files.read_exact(path) and path.exists():
-            self.steps.append((f"{files.tilde(path)}: {what}", partial(files.write, path.resolve(), text)))
+            self._plan(path, what, files.write, path.resolve(), text)
         for backup in (self.backups / path.name, self._absent(path)):
-            self.steps.append(("", partial(backup.unlink, missing_ok=True)))
+            self._plan(backup, "", partial(backup.unlink, missing_ok=True))
 
-    def undo_json(self, path: Path, found: settings.Json, what: str) -> None:
-        original, text = self.original(path), files.read_exact(path)
-        if found != settings.parse(text, path):
-            text = (
-                original
-                if (self.backups / path.name).exists() and found == settings.parse(original, path)
-                else settings.render(found, text)
-            )
-        self.undo(path, text, what, not found)
+    def _undo_json(self, path: Path, found: settings.Json, what: str) -> None:
+        text, backup = files.read_exact(path), self.backups / path.name
+        if found != settings.read(path):
+            as_before = backup.exists() and found == settings.read(backup)
+            text = files.read_exact(backup) if as_before else settings.render(found, text)
+        self._undo(path, text, what, not found)
 
     @disk_errors()
     def plan_init(self) -> "Setup":
-        store, text = self.store, files.read_exact(self.settings)
-        found = settings.parse(text, self.settings)
+        store = self.store
         if not store.memory.is_dir():
-            self.steps.append((f"{files.tilde(store.memory)}: created", partial(files.make_folder, store.memory)))
-        self.steps.append(("", partial(store.keep_out_of_git, store.state)))
+            self._plan(store.memory, "created", files.make_folder, store.memory)
+        self._plan(store.state, "", store.keep_out_of_git, store.state)
         for path, template in self.templates.items():
             if not path.exists():
-                self.change(path, files.template(template), "created")
-
+                self._change(path, files.template(template), "created")
+        has_plugin = wiring.has_plugin(settings.read(self.settings))
         for path, content in wiring.own_files(store).items():
-            old, program = files.read_exact(path), path.parent.name == "scripts"
-            if not program and wiring.has_plugin(found):
-                self.steps += [(f"{files.tilde(path)}: removed; the plugin has it", path.unlink)] * (wiring.MARK in old)
-                continue
-            write = partial(files.write, path, content, mode=0o700 if program else None)
-            if os.path.lexists(path) and wiring.MARK not in old:
-                if not program:
-                    store.remark(f"{files.tilde(path)} is your own, and stays.")
-                    continue
-                backup = files.free_name(self.backups / path.name)
-                self.steps.append(("", partial(files.make_folder, self.backups)))
-                self.steps.append(
-                    (f"{files.tilde(path)}: yours is now {files.tilde(backup)}", partial(shutil.move, path, backup))
-                )
-            if old != content or (program and not os.access(path, os.X_OK)):
-                self.steps.append((f"{files.tilde(path)}: installed", write))
+            if path.parent.name == "scripts":
+                self._plan_launcher(path, content)
+            else:
+                self._plan_skill(path, content, has_plugin)
+        self._plan_instructions()
+        self._plan_settings()
+        return self
 
-        block = blocks.set_block(
-            files.read_exact(self.instructions), "instructions", wiring.instructions(store), self.instructions
-        )
-        old = blocks.get_block(files.read_exact(self.instructions), "instructions", self.instructions)
-        if old and old != blocks.get_block(block, "instructions", self.instructions):  # It may have been edited.
+    def _plan_launcher(self, path: Path, content: str) -> None:
+        old = files.read_exact(path)
+        if os.path.lexists(path) and wiring.MARK not in old:
+            backup = files.free_name(self.backups / path.name)
+            self._plan(path, "", files.make_folder, self.backups)
+            self._plan(path, f"yours is now {files.tilde(backup)}", shutil.move, path, backup)
+        if old != content or not os.access(path, os.X_OK):
+            self._plan(path, "installed", partial(files.write, path, content, mode=0o700))
+
+    def _plan_skill(self, path: Path, content: str, has_plugin: bool) -> None:
+        old = files.read_exact(path)
+        if has_plugin:
+            if wiring.MARK in old:
+                self._plan(path, "removed; the plugin has it", path.unlink)
+        elif os.path.lexists(path) and wiring.MARK not in old:
+            self.store.remark(f"{files.tilde(path)} is your own, and stays.")
+        elif old != content:
+            self._plan(path, "installed", files.write, path, content)
+
+    def _plan_instructions(self) -> None:
+        path, text = self.instructions, files.read_exact(self.instructions)
+        new = blocks.set_block(text, "instructions", wiring.instructions(self.store), path)
+        old = blocks.get_block(text, "instructions", path)
+        if old and old != blocks.get_block(new, "instructions", path):  # It may have been edited.
             kept = files.free_name(self.backups / "instructions.md")
-            self.steps.append((f"{files.tilde(kept)}: the instructions as they were", partial(files.write, kept, old)))
-        self.change(self.instructions, block, f"{'updated' if old else 'added'} the memory instructions")
-        additions = wiring.permissions(store)
+            self._plan(kept, "the instructions as they were", files.write, kept, old)
+        self._change(path, new, f"{'updated' if old else 'added'} the memory instructions")
+
+    def _plan_settings(self) -> None:
+        path, found, additions = self.settings, settings.read(self.settings), wiring.permissions(self.store)
         for event in wiring.EVENTS:
             wanted, present = wiring.hook_group(event), wiring.our_hooks(found, event)
             additions += [(("hooks", event), wanted)] * (not present)
             for _, hook in present:  # It may name an installation that has moved.
                 hook["command"] = wanted["hooks"][0]["command"]
         for keys, value in additions:
-            if value not in (values := settings.container(found, keys, list, self.settings)):
+            if value not in (values := settings.container(found, keys, list, path)):
                 values.append(value)
-        if found != settings.parse(text, self.settings):
-            self.change(self.settings, settings.render(found, text), "added the hooks and permissions")
-        return self
+        if found != settings.read(path):
+            self._change(path, settings.render(found, files.read_exact(path)), "added the hooks and permissions")
 
     @disk_errors()
     def plan_desktop(self) -> None:
         require_mcp()
         path = wiring.desktop_settings()
-        found = settings.parse(text := files.read_exact(path), path)
+        found = settings.read(path)
         servers, ours = settings.container(found, ("mcpServers",), dict, path), wiring.desktop_server(self.store)
         if "memkit" in servers and not wiring.is_our_server(servers["memkit"]):
             raise BadInput(f"{path} has another server called memkit. Rename or remove that one first.")
         if servers.get("memkit") != ours:
             servers["memkit"] = ours
-            self.change(path, settings.render(found, text), "added the server; restart Claude Desktop")
+            text = settings.render(found, files.read_exact(path))
+            self._change(path, text, "added the server; restart Claude Desktop")
 
     def _undo_desktop(self) -> None:
         path = wiring.desktop_settings()
-        if any(self.backups.glob(f"{path.name}*")):
-            found = settings.parse(files.read_exact(path), path)
+        if self.has_changed(path):
+            found = settings.read(path)
             if wiring.is_our_server(settings.at(found, ("mcpServers", "memkit"))):
                 del found["mcpServers"]["memkit"]
-                settings.drop(found, ("mcpServers",), None, settings.parse(self.original(path), path))
-            self.undo_json(path, found, "removed the server")
+                settings.drop(found, ("mcpServers",), None, settings.read(self.backups / path.name))
+            self._undo_json(path, found, "removed the server")
 
     @disk_errors()
     def plan_uninstall(self) -> "Setup":
-        store = self.store
-        found = settings.parse(files.read_exact(self.settings), self.settings)
-        original = settings.parse(self.original(self.settings), self.settings)
-        if wiring.hook_commands(found) or any(self.backups.glob("settings.json*")):
+        store, found = self.store, settings.read(self.settings)
+        original = settings.read(self.backups / self.settings.name)
+        if wiring.hook_commands(found) or self.has_changed(self.settings):
             for event in wiring.EVENTS:
                 for group, hook in wiring.our_hooks(found, event):
                     group["hooks"].remove(hook)
@@ -153,22 +162,22 @@ class Setup:
             for keys, value in wiring.permissions(store):
                 if value not in settings.listed(original, keys):
                     settings.drop(found, keys, value, original)
-        self.undo_json(self.settings, found, "removed the hooks and permissions")
+        self._undo_json(self.settings, found, "removed the hooks and permissions")
         self._undo_desktop()
         text = blocks.set_block(files.read_exact(self.instructions), "instructions", "", self.instructions)
-        self.undo(self.instructions, text, "removed the memory instructions", not text)
+        self._undo(self.instructions, text, "removed the memory instructions", not text)
         for path, template in self.templates.items():
             text = files.read_exact(path)
-            self.undo(path, text, "", text == files.template(template))
+            self._undo(path, text, "", text == files.template(template))
 
         own = wiring.own_files(store)
         for path in own:
             if wiring.MARK in files.read_exact(path):
-                self.steps.append((f"{files.tilde(path)}: removed", path.unlink))
+                self._plan(path, "removed", path.unlink)
                 backups = self.backups.glob(f"{path.stem}*{path.suffix}") if path.parent.name == "scripts" else ()
                 if last := max(backups, key=lambda backup: (len(backup.name), backup.name), default=None):
-                    self.steps.append((f"{files.tilde(path)}: yours is back", partial(shutil.move, last, path)))
-        self.steps.append(("", partial(self._tidy, {path.parent for path in own})))
+                    self._plan(path, "yours is back", shutil.move, last, path)
+        self._plan(store.root, "", self._tidy, {path.parent for path in own})
         return self
 
     def _tidy(self, folders: set[Path]) -> None:

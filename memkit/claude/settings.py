@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from memkit.errors import BadInput
+from memkit.store import files
 from memkit.text import markdown
 
 Json = dict[str, Any]
 Addition = tuple[tuple[str, ...], Any]  # the keys that lead to a list, and what to have in it
 
 
-def parse(text: str, path: Path) -> Json:
+def read(path: Path) -> Json:
     def unique(pairs: list[tuple[str, Any]]) -> Json:
         if len(found := dict(pairs)) < len(pairs):  # Rewriting the file would drop one of the two.
             keys = [key for key, _ in pairs]
@@ -20,7 +21,7 @@ def parse(text: str, path: Path) -> Json:
         return found
 
     try:
-        settings = json.loads(text.lstrip("\ufeff").rstrip() or "{}", object_pairs_hook=unique)
+        settings = json.loads(files.read_exact(path).lstrip("\ufeff").rstrip() or "{}", object_pairs_hook=unique)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not valid JSON ({error}). Correct it and try again.") from None
     if not isinstance(settings, dict):

@@ -1,5 +1,6 @@
 """What memkit puts into Claude Code's set-up."""
 
+import json
 import os
 import re
 import shlex
@@ -17,7 +18,7 @@ from memkit.text import header
 
 LAUNCHERS = ("search", "show", "save", "backlog")
 APPROVED = (*LAUNCHERS, "recent", "timeline", "context", "bank list", "bank show")
-EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUseFailure", "Stop", "PostCompact", "SessionEnd")
+EVENTS = json.loads(files.template("plugin/hooks/hooks.json"))["hooks"]  # `init` wires what the plugin does.
 TAKEN = ("list", "status", "doctor", "help")  # Too common as names of slash commands, or the client's own.
 MARK = "Installed by `memkit init`"
 # -E and -P keep a project's own modules and PYTHONPATH from standing in for memkit's.
@@ -25,8 +26,7 @@ PROGRAM = (sys.executable, "-EP", "-m", "memkit")
 
 
 def read_settings(store: Store) -> settings.Json:
-    path = store.root / "settings.json"
-    return settings.parse(files.read_exact(path), path)
+    return settings.read(store.root / "settings.json")
 
 
 def our_hooks(found: settings.Json, event: str) -> list[tuple[settings.Json, settings.Json]]:
@@ -51,23 +51,19 @@ def has_plugin_here(view: View, found: settings.Json) -> bool:
 
 
 def hook_group(event: str) -> settings.Json:
-    hook = {"type": "command", "command": shlex.join([*PROGRAM, "hook"]), "timeout": 20}
-    return {**({"matcher": "Bash"} if event == "PostToolUseFailure" else {}), "hooks": [hook]}
+    [group] = EVENTS[event]
+    return {**group, "hooks": [{**hook, "command": shlex.join([*PROGRAM, "hook"])} for hook in group["hooks"]]}
 
 
-def launcher_path(store: Store, name: str) -> Path:
-    return store.root / "scripts" / f"memory-{name}.sh"
+def _launchers(store: Store) -> list[Path]:
+    return [store.root / "scripts" / f"memory-{name}.sh" for name in LAUNCHERS]
 
 
 def permissions(store: Store) -> list[settings.Addition]:
-    commands = [f"memkit {name}" for name in APPROVED] + [
-        files.shell_path(launcher_path(store, name)) for name in LAUNCHERS
-    ]
+    commands = [*(f"memkit {name}" for name in APPROVED), *map(files.shell_path, _launchers(store))]
     writable = [files.tilde(real(path)) for path in (store.memory, store.root / BACKLOG, store.state)]
-    return [
-        *((("permissions", "allow"), f"Bash({command} *)") for command in commands),
-        *((("sandbox", "filesystem", "allowWrite"), path) for path in writable),
-    ]
+    allowed: list[settings.Addition] = [(("permissions", "allow"), f"Bash({command} *)") for command in commands]
+    return allowed + [(("sandbox", "filesystem", "allowWrite"), path) for path in writable]
 
 
 def instructions(store: Store) -> str:
@@ -87,13 +83,9 @@ def own_files(store: Store) -> dict[Path, str]:
     """The launchers and skills, by where they go."""
     usual = real(store.root) == real("~/.claude")
     start = "" if usual else f"export CLAUDE_CONFIG_DIR={shlex.quote(str(store.root))}\n"
-    found = {}
-    for source in [
-        files.shipped("scripts/memkit"),
-        *(files.shipped(f"scripts/memory-{name}.sh") for name in LAUNCHERS),
-    ]:
-        run = f"# {MARK}, which rewrites it.\n{start}exec {shlex.join(PROGRAM)} "
-        found[store.root / "scripts" / source.name] = files.read_text(source).replace("exec memkit ", run)
+    run, found = f"# {MARK}, which rewrites it.\n{start}exec {shlex.join(PROGRAM)} ", {}
+    for path in (store.root / "scripts" / "memkit", *_launchers(store)):
+        found[path] = files.read_text(files.shipped(f"scripts/{path.name}")).replace("exec memkit ", run)
     program = files.shell_path(store.root / "scripts" / "memkit")
     for source in sorted(files.shipped("templates/plugin/skills").glob("*/SKILL.md")):
         name = source.parent.name

@@ -16,10 +16,7 @@ NOTE = options(click.option("--note", metavar="ID", shell_complete=complete_id, 
 
 
 def _changed(item: "Item", as_json: bool) -> None:
-    if as_json:
-        output.say_json(item.as_dict())
-    else:
-        output.say(f"{item.status.capitalize()}: {item.describe()}")
+    output.result(as_json, item.as_dict(), f"{item.status.capitalize()}: {item.describe()}")
 
 
 @memkit.group(invoke_without_command=True, epilog="memkit backlog add 'Voice messages'\nmemkit backlog done voice")
@@ -39,18 +36,14 @@ def backlog(ctx: click.Context, /, **given: Any) -> None:
 @JSON
 def list_items(as_json: bool, **scope: Any) -> None:
     """List the items."""
-    items = output.memory().backlog.list(**scope)
-    if as_json:
-        return output.say_json([item.as_dict() for item in items])
-    lines = []
+    items, lines = output.memory().backlog.list(**scope), list[str]()
     for status in dict.fromkeys(item.status for item in items):
         group = [item for item in items if item.status == status]
         shown = group[:SHOWN_DONE] if status == "done" else group
         lines += [f"{status.capitalize()}:", *(f"  {'  ' * (i.shape == 'child')}- {i.describe()}" for i in shown)]
         lines += [f"  ({len(group) - len(shown)} more: add --json)"] * (shown != group)
-    output.say("\n".join(lines), "Add --json for all.")
-    if not items:
-        output.remark("The backlog has no items here.")
+    rows = [item.as_dict() for item in items]
+    output.result(as_json, rows, "\n".join(lines), "The backlog has no items here.", "Add --json for all.")
 
 
 @backlog.command(epilog="memkit backlog add 'Voice messages' --note telegram-bridge")

@@ -6,6 +6,7 @@ import click
 
 from memkit.cli import output
 from memkit.cli.group import JSON, OWNER, memkit, options, read_stdin
+from memkit.text import display
 
 BANK = options(OWNER, click.option("--repo", is_flag=True, help="The bank inside this repository."))
 
@@ -22,11 +23,12 @@ def list_banks(as_json: bool, **which: Any) -> None:
     """List the banks. A star marks the one in use."""
     banks = output.memory().banks
     rows = banks.describe(banks.choose(**which))[: 1 if any(which.values()) else None]
-    if as_json:
-        return output.say_json(rows)
+    lines = []
     for row in rows:
         facts = "  ".join(filter(None, (row["scope"], row["project"], row["repository"], row["branch"])))
-        output.say(f"{'*' if row['in_use'] else ' '} {facts}\n    {', '.join(row['documents']) or 'no documents yet'}")
+        documents = ", ".join(row["documents"]) or "no documents yet"
+        lines.append(f"{'*' if row['in_use'] else ' '} {facts}\n    {documents}")
+    output.result(as_json, rows, "\n".join(lines))
 
 
 @bank.command("show", epilog="memkit bank show activeContext --global")
@@ -38,18 +40,12 @@ def show_bank(doc: str | None, as_json: bool, **which: Any) -> None:
     banks = output.memory().banks
     chosen = banks.choose(**which)
     texts = banks.read(doc, bank=chosen)
-    if as_json:
-        output.say_json(texts)
-    elif texts:
-        whole = "\n\n".join(f"==> {name} <==\n" * (not doc) + text.rstrip() for name, text in texts.items())
-        output.say(whole, "Ask for one document.")
-    else:
-        output.remark(f"The {chosen.scope} bank has no {doc or 'documents'} yet. See `memkit bank list`.")
+    whole = "".join(texts.values()).rstrip() if doc else display.labelled(texts)
+    nothing = f"The {chosen.scope} bank has no {doc or 'documents'} yet. See `memkit bank list`."
+    output.result(as_json, texts, whole, nothing, "Ask for one document.")
 
 
-@bank.command(
-    "update", epilog="echo 'Voice messages' | memkit bank update activeContext --section 'Current Focus' --stdin"
-)
+@bank.command("update", epilog="echo 'Voice' | memkit bank update activeContext --section 'Current Focus' --stdin")
 @click.argument("doc")
 @click.option("--section", metavar="S", help="Replace only this section.")
 @click.option("--stdin", is_flag=True, help="Read the new text from standard input.")

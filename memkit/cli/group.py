@@ -24,9 +24,7 @@ MODULES = {
     "banks": "bank",
     "setup": "init uninstall status doctor logs capture watch",
     "importing": "import",
-    "syncing": "sync",
-    "browsing": "browse",
-    "extras": "model mcp",
+    "outside": "sync browse model mcp",
 }
 
 

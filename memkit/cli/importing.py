@@ -43,9 +43,7 @@ def import_(tool: str, path: str | None, as_json: bool, **owner: Any) -> None:
         output.remark(f"Skipped {', '.join(names[:3])}{f' and {len(names) - 3:,} more' * (len(names) > 3)}: {reason}")
     if report.unmatched:
         output.remark("No single project goes by these names, so their notes reach no briefing yet.")
-        output.remark(
-            f"Give each its folder under [names] in {memory.root}/memkit/config.toml; no second import is needed:"
-        )
+        output.remark(f"Give each its folder under [names] in {memory.root}/memkit/config.toml, which is enough:")
     for name, could in list(report.unmatched.items())[:SHOWN]:
         output.remark(f'  "~/path/to/{name}" = "{name}"' + f"  # {' or '.join(could)}?" * bool(could))
     if max(len(reasons), len(report.unmatched)) > SHOWN or any(len(names) > 3 for names in reasons.values()):

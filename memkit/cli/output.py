@@ -78,6 +78,16 @@ def say_json(value: object) -> None:
     print(re.sub("[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
+def result(as_json: bool, value: object, text: str, nothing: str = "", rest: str = "") -> None:
+    """Print a command's result in the form asked for. With no text to print, remark that there is `nothing`."""
+    if as_json:
+        say_json(value)
+    elif text:
+        say(text, rest)
+    elif nothing:
+        remark(nothing)
+
+
 def say_paths(found: Sequence["Note | Hit"]) -> None:
     for entry in found:
         print(display.plain(str(entry.path)))

@@ -6,7 +6,9 @@ import click
 
 from memkit.cli import output
 from memkit.cli.group import DATES, FILTERS, ID, IDS, JSON, PROJECT, SCOPE, memkit, options
+from memkit.memory import Filters
 from memkit.store.config import ENGINES
+from memkit.text import display
 
 NO_NOTES = "No notes match."
 SEARCH = options(
@@ -43,9 +45,8 @@ def memory_search(recent: bool, words: tuple[str, ...], paths: bool, **given: An
     if not recent:
         return _search(words, paths=paths, **given)
     count = click.IntRange(1)(" ".join(words) or given["limit"], ctx=click.get_current_context())
-    found = output.memory().recent(
-        count, **{k: v for k, v in given.items() if k not in ("limit", "section", "engine", "regex", "as_json")}
-    )
+    filters = {name: given[name] for name in Filters.__annotations__}
+    found = output.memory().recent(count, **filters)
     if paths and not given["as_json"]:
         output.say_paths(found)
     else:
@@ -55,9 +56,7 @@ def memory_search(recent: bool, words: tuple[str, ...], paths: bool, **given: An
 @memkit.command(epilog="memkit recent 20 --tag telegram")
 @click.argument("limit", type=click.IntRange(1), default=10, metavar="[N]")
 @click.option("-n", "number", type=click.IntRange(1), hidden=True)
-@click.option(
-    "--by-priority", "--priority", "by_priority", is_flag=True, help="Those that matter most, not the newest."
-)
+@click.option("--by-priority", "--priority", is_flag=True, help="Those that matter most, not the newest.")
 @click.option("--pinned", is_flag=True, help="Only pinned notes.")
 @FILTERS
 @JSON
@@ -73,16 +72,12 @@ def recent(limit: int, number: int | None, as_json: bool, **given: Any) -> None:
 def show(ids: tuple[str, ...], section: str | None, as_json: bool) -> None:
     """Print notes. Any unambiguous part of an id will do."""
     notes = output.memory().show(*ids)
-    texts = [note.section(section) if section else note.text for note in notes]
-    if as_json:
-        return output.say_json([{**note.as_dict(), "text": text} for note, text in zip(notes, texts, strict=True)])
-    if section and not any(texts):
-        return output.remark(
-            f"There is no {section} section in {', '.join(note.id for note in notes)}. Leave out --section."
-        )
-    heads = [f"==> {note.id} <==\n" if len(notes) > 1 else "" for note in notes]
-    whole = "\n\n".join(head + text.rstrip() for head, text in zip(heads, texts, strict=True))
-    output.say(whole, "Ask for one note or one --section, or add --json.")
+    texts = {note.id: note.section(section) if section else note.text for note in notes}
+    whole = display.labelled(texts) if len(texts) > 1 else texts[notes[0].id].rstrip()
+    if section and not any(texts.values()) and not as_json:
+        return output.remark(f"There is no {section} section in {', '.join(texts)}. Leave out --section.")
+    rows = [{**note.as_dict(), "text": texts[note.id]} for note in notes]
+    output.result(as_json, rows, whole, rest="Ask for one note or one --section, or add --json.")
 
 
 @memkit.command(epilog="memkit timeline telegram-bridge")
@@ -119,9 +114,5 @@ def changelog(as_json: bool, **filters: Any) -> None:
     from memkit.changelog import render
 
     entries = output.memory().changelog(**filters)
-    if as_json:
-        output.say_json(entries)
-    elif entries:
-        output.say(render(entries), "Narrow it with --since.")
-    else:
-        output.remark("No note has anything resolved or decided in that time.")
+    nothing = "No note has anything resolved or decided in that time."
+    output.result(as_json, entries, render(entries), nothing, "Narrow it with --since.")

@@ -23,12 +23,8 @@ def add_rule(words: tuple[str, ...]) -> None:
 def list_rules(as_json: bool) -> None:
     """List the rules."""
     rules = output.memory().rules.list()
-    if as_json:
-        output.say_json(rules)
-    elif rules:
-        output.say("\n".join(f"{number}. {text}" for number, text in enumerate(rules, 1)))
-    else:
-        output.remark("No rules have been learned.")
+    numbered = "\n".join(f"{number}. {text}" for number, text in enumerate(rules, 1))
+    output.result(as_json, rules, numbered, "No rules have been learned.")
 
 
 @rule.command("remove", epilog="memkit rule remove 2")

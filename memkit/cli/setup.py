@@ -19,7 +19,7 @@ def _choose(history: dict[str, list[Path]]) -> list[str]:
         output.remark(f"{number:3}. {name} ({len(history[name])})")
     while True:
         answer = click.prompt("Make notes of which? Numbers, 'all' or 'none'", default="none", err=True)
-        words, numbers = (answer.lower().replace(",", " ").split(), {str(n): name for n, name in enumerate(names, 1)})
+        words, numbers = answer.lower().replace(",", " ").split(), {str(n): name for n, name in enumerate(names, 1)}
         if words in (["all"], ["none"]) or all(word in numbers for word in words):
             return names if words == ["all"] else [numbers[word] for word in dict.fromkeys(words) if word in numbers]
 
@@ -55,7 +55,7 @@ def init(dry_run: bool, backfill: bool, desktop: bool) -> None:
         setup.plan_desktop()
     if not dry_run:
         setup.apply()
-    output.say("\n".join(what for what, _ in setup.steps if what) or "Everything is set up already.")
+    output.say("\n".join(setup.changes) or "Everything is set up already.")
     if dry_run:
         output.remark("This was a dry run: nothing was changed.")
     elif backfill or (sys.stdin.isatty() and sys.stderr.isatty()):
@@ -69,7 +69,7 @@ def uninstall() -> None:
 
     setup = Setup(output.memory().view().store).plan_uninstall()
     setup.apply()
-    output.say("\n".join(what for what, _ in setup.steps if what) or "Nothing was installed.")
+    output.say("\n".join(setup.changes) or "Nothing was installed.")
 
 
 @memkit.command(epilog="memkit status")
@@ -77,8 +77,6 @@ def uninstall() -> None:
 def status(as_json: bool) -> None:
     """Show the store, what is wired and the last capture."""
     found = output.memory().status()
-    if as_json:
-        return output.say_json(found)
     wired = [name for name in ("hooks", "plugin", "instructions", "permissions") if found[name]]
     last = found["last_capture"]
     rows = {
@@ -91,7 +89,7 @@ def status(as_json: bool) -> None:
         "Last capture": f"{last['time']}  {last['id']}" if last else "none",
         "Last error": found["last_error"],
     }
-    output.say("\n".join(f"{name:13} {value}" for name, value in rows.items() if value))
+    output.result(as_json, found, "\n".join(f"{name:13} {value}" for name, value in rows.items() if value))
 
 
 @memkit.command(epilog="memkit doctor --fix")
@@ -102,10 +100,8 @@ def doctor(fix: bool, as_json: bool) -> int:
     from memkit.claude.doctor import examine
 
     findings = examine(Memory().view(), fix)
-    if as_json:
-        output.say_json([finding._asdict() for finding in findings])
-    else:
-        output.say("\n".join(f"{f.level:8} {f.check:12} {f.message}".rstrip() for f in findings))
+    lines = "\n".join(f"{f.level:8} {f.check:12} {f.message}".rstrip() for f in findings)
+    output.result(as_json, [finding._asdict() for finding in findings], lines)
     return int(any(finding.level == "problem" for finding in findings))
 
 
@@ -116,12 +112,8 @@ def logs(as_json: bool) -> None:
     from memkit.store import log
 
     lines = log.lines(output.memory().view().store)
-    if as_json:
-        output.say_json([{"time": line[:19], "message": line[20:]} for line in lines])
-    elif lines:
-        output.say("\n".join(lines))
-    else:
-        output.remark("Nothing has failed.")
+    rows = [{"time": line[:19], "message": line[20:]} for line in lines]
+    output.result(as_json, rows, "\n".join(lines), "Nothing has failed.")
 
 
 @memkit.command(epilog="memkit capture --all")

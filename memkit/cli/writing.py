@@ -8,9 +8,7 @@ from memkit.cli import output
 from memkit.cli.group import ID, IDS, JSON, OWNER, complete_id, memkit, read_stdin
 
 
-@memkit.command(
-    epilog="memkit save 'Telegram bridge v3' --decision 'Long polling: no public address needed' --todo 'Voice'"
-)
+@memkit.command(epilog="memkit save 'Telegram bridge' --decision 'Long polling: no public address' --todo 'Voice'")
 @click.argument("title", nargs=-1)
 @click.option("--context", multiple=True, metavar="T", help="What was asked, and why.")
 @click.option("--decision", "decisions", multiple=True, metavar="T", help="What was chosen, and why.")
@@ -30,10 +28,7 @@ from memkit.cli.group import ID, IDS, JSON, OWNER, complete_id, memkit, read_std
 def save(title: tuple[str, ...], stdin: bool, as_json: bool, **given: Any) -> None:
     """Write a note. The same title in the same session updates it."""
     note = output.memory().save(" ".join(title), body=read_stdin() if stdin else "", **given)
-    if as_json:
-        output.say_json(note.as_dict())
-    else:
-        output.say(f"Saved {note.id}")
+    output.result(as_json, note.as_dict(), f"Saved {note.id}")
 
 
 @memkit.command(epilog="memkit pin release-checklist")
@@ -85,18 +80,16 @@ def restore(ids: tuple[str, ...]) -> None:
 @JSON
 def trash(action: str, as_json: bool) -> None:
     """List what can be restored, or destroy it for good."""
+    trash = output.memory().trash
     if action == "empty":
-        count = output.memory().trash.empty()
-        return output.say_json({"destroyed": count}) if as_json else output.say(f"Destroyed {count} from the trash.")
-    entries = output.memory().trash.list()
-    if unseen := output.memory().trash.unseen():
+        count = trash.empty()
+        return output.result(as_json, {"destroyed": count}, f"Destroyed {count} from the trash.")
+    entries = trash.list()
+    if unseen := len(trash.entries()) - len(entries):
         output.remark(f"{unseen} more, of private or off projects, are not shown. `trash empty` destroys those too.")
-    if as_json:
-        output.say_json([{**entry._asdict(), "when": entry.when} for entry in entries])
-    elif entries:
-        output.say("\n".join(f"{entry.when}  {entry.reason:9}  {entry.id}" for entry in entries))
-    elif not unseen:
-        output.remark("The trash is empty.")
+    rows = [{**entry._asdict(), "when": entry.when} for entry in entries]
+    lines = "\n".join(f"{entry.when}  {entry.reason:9}  {entry.id}" for entry in entries)
+    output.result(as_json, rows, lines, "" if unseen else "The trash is empty.")
 
 
 @memkit.command(epilog="memkit prune --dry-run")
@@ -105,12 +98,8 @@ def trash(action: str, as_json: bool) -> None:
 def prune(dry_run: bool, as_json: bool) -> None:
     """Archive low-priority notes, old Done items and old bank updates."""
     pruned = output.memory().prune(dry_run=dry_run)
-    if as_json:
-        output.say_json(pruned)
-    elif pruned:
-        output.say("\n".join(f"{'Would archive' if dry_run else 'Archived'} {thing}" for thing in pruned))
-    else:
-        output.remark("Nothing is old enough to archive.")
+    lines = "\n".join(f"{'Would archive' if dry_run else 'Archived'} {thing}" for thing in pruned)
+    output.result(as_json, pruned, lines, "Nothing is old enough to archive.")
 
 
 @memkit.command(epilog="memkit project private")
@@ -119,9 +108,5 @@ def prune(dry_run: bool, as_json: bool) -> None:
 def project(mode: str | None, as_json: bool) -> None:
     """Show the current project, or set how it is remembered."""
     found = output.memory().project(mode)
-    if as_json:
-        output.say_json(found)
-    else:
-        output.say(
-            f"{found['name']}: {found['mode']}" + f" ({found['moved']} notes and items moved)" * bool(found["moved"])
-        )
+    moved = f" ({found['moved']} notes and items moved)" * bool(found["moved"])
+    output.result(as_json, found, f"{found['name']}: {found['mode']}{moved}")

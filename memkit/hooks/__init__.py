@@ -1,213 +1,13 @@
-"""What runs on Claude Code's events. It always exits 0, and leaves anything long to a detached child."""
+"""The hooks' entry point. It always exits 0, and leaves anything long to a detached child."""
 
 import json
-import os
-import select
 import sys
-import time
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from memkit.errors import CacheCold, MemkitError
+from memkit.hooks import background
+from memkit.hooks.events import HANDLERS, Hook
 from memkit.store import sessions
-from memkit.store.config import MAX_BUDGET
 from memkit.store.root import Store, default_root
-
-if TYPE_CHECKING:
-    from memkit.memory import Memory
-    from memkit.store.view import View
-
-CAPTURING = ("Stop", "PostCompact", "SessionEnd")
-SHORT = 250_000  # bytes
-AT_ONCE = 2_000_000  # Unread bytes of a transcript that a starting session waits for.
-
-
-def _failed(store: Store, event: str, error: Exception) -> str:
-    from memkit.store import log
-
-    message = f"{event}: {error}" if isinstance(error, MemkitError) else f"{event}: {type(error).__name__}: {error}"
-    log.record(store, message)
-    return message
-
-
-class Hook:
-    def __init__(self, store: Store, payload: dict[str, Any], session: str) -> None:
-        self.store, self.session = store, session
-        self.payload = payload
-        self.event = self.text("hook_event_name")
-        self.record = sessions.load(store, session)
-        if not self.record.folder:
-            self.record = self.record._replace(folder=os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd"))
-        scripted = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
-        self.counts = sessions.switch() == "on" or not scripted
-        self.later: list[Callable[[], object]] = []
-
-    def text(self, key: str) -> str:
-        return value if isinstance(value := self.payload.get(key), str) else ""
-
-    def memory(self) -> "Memory":
-        from memkit.memory import Memory
-
-        return Memory(self.store.root, cwd=self.record.folder or True, session=self.session, agent=True)
-
-    def remember(self, alive: bool = True, **changes: Any) -> None:
-        self.record = self.record._replace(transcript=self.text("transcript_path") or self.record.transcript, **changes)
-        if self.counts:  # A script that continues a session does not take it over.
-            process = int(number) if alive and (number := os.environ.get("CLAUDE_PID", "")).isdecimal() else 0
-            self.record = self.record._replace(process=process, born=sessions.birth(process))
-        with suppress(OSError):  # A store that cannot be written can still brief.
-            sessions.save(self.store, self.session, self.record)
-            if self.counts:
-                sessions.set_unfinished(self.store, self.session, True)
-
-    def is_on(self, view: "View") -> bool:
-        if view.mode == "off":
-            sessions.pause(self.store, self.session)
-        else:
-            sessions.resume(self.store, self.session, self.text("transcript_path"))
-        return view.mode != "off"
-
-    def recover(self, candidates: list[str], conversation: list[str]) -> None:
-        """Capture the sessions that stopped unfinished; at once, the one that the briefing will continue."""
-        stopped = {*sessions.unfinished(self.store)} - {*sessions.running(self.store), self.session}
-        for session in (conversation or [id for id in candidates if id in stopped])[:1]:
-            if sessions.unread(self.store, session) < AT_ONCE:
-                try:
-                    _capture(self.store, session, wait=1)
-                except (MemkitError, OSError) as error:
-                    _failed(self.store, "Capture", error)
-        self.later += [partial(step, self.store, id) for step in (_finish, _summarise) for id in stopped]
-
-    def start(self) -> str:
-        memory, source = self.memory(), self.text("source")
-        view = memory.view()
-        if not self.is_on(view) or not view.project:
-            return ""
-        name, worktree = view.project.name, str(view.project.folder)
-        self.remember(project=name, offered="" if source == "compact" else self.record.offered)
-        earlier = [s for s in reversed(sessions.starts(self.store)) if s.session != self.session]
-        cleared = [s.session for s in earlier if (s.process, s.worktree) == (self.record.process, worktree)]
-        conversation = {"compact": [self.session], "clear": cleared[: 5 if self.record.process else 1]}.get(source, [])
-        if self.counts and source != "compact":
-            with suppress(OSError):
-                sessions.count_start(self.store, self.session, name, worktree, self.record.process)
-        if self.session != sessions.PROBE:
-            self.recover([s.session for s in earlier if s.project == name], conversation)
-        if source in ("resume", "fork"):
-            return ""
-        if not os.environ.get("CLAUDE_PLUGIN_ROOT"):
-            return memory.context(conversation=conversation)
-        from memkit.claude import wiring
-
-        # A plugin cannot add to CLAUDE.md, so its hook brings the instructions, within the same limit.
-        told = wiring.plugin_instructions()
-        budget = min(self.store.config.budget, MAX_BUDGET - len(told))
-        return told + memory.context(budget=budget, conversation=conversation)
-
-    def recall(self) -> str:
-        from memkit.hooks import offers
-
-        if self.event == "UserPromptSubmit" and not self.text("prompt").startswith("<task-notification>"):
-            self.remember(prompted=time.time())
-        memory = self.memory()
-        view = memory.view()
-        if not self.is_on(view) or not view.store.config.recall or not view.store.config.indexed:
-            return ""
-        try:
-            text, marks = offers.offer(view, self.payload, self.record.offered.split())
-        except CacheCold:
-            self.later.append(lambda: _warm(memory))
-            return ""
-        if marks:
-            self.remember(offered=" ".join([self.record.offered, *marks]))
-        return text
-
-    def turn(self) -> str:
-        if self.counts:
-            self.remember()
-            self.later.append(lambda: _capture(self.store, self.session, answer=self.text("last_assistant_message")))
-        return ""
-
-    def end(self) -> str:
-        if self.counts:
-            self.remember(alive=False)
-            self.later += [partial(step, self.store, self.session) for step in (_finish, _summarise)] + [self._tidy]
-        return ""
-
-    def _tidy(self) -> None:
-        sessions.sweep(self.store)
-        if self.store.config.auto_prune:
-            self.memory().prune(repository=False)
-
-    def detach(self) -> None:
-        """Do the rest in a process of its own, which the client does not kill.
-
-        A short transcript is given a moment to be captured, in case the machine stops with the session.
-        The moment is measured by our own start-up, so that it suits a slow machine and a fast one.
-        """
-        if not self.later:
-            return
-        busy, done = os.pipe()
-        if os.fork():
-            os.close(done)
-            path = self.record.transcript
-            if self.event in CAPTURING and os.path.isfile(path) and os.path.getsize(path) < SHORT:
-                select.select([busy], [], [], min(0.3, 1.6 * time.process_time()))
-            return
-        try:
-            os.setsid()
-            nothing = os.open(os.devnull, os.O_RDWR)
-            for descriptor in (0, 1, 2):
-                os.dup2(nothing, descriptor)
-            for job in self.later:
-                try:
-                    job()
-                except Exception as error:
-                    _failed(self.store, self.event, error)
-                os.dup2(nothing, done)
-        finally:
-            os._exit(0)
-
-
-def _warm(memory: "Memory") -> None:
-    from memkit.store import files
-
-    with files.locked(memory.view().store.state / "warm.lock", 0) as held:
-        if held:
-            memory.warm()
-
-
-def _capture(store: Store, session: str, **options: Any) -> None:
-    from memkit.capture.keeper import Keeper
-
-    if transcript := sessions.load(store, session).transcript:
-        Keeper(store).capture(Path(transcript), session, **options)
-
-
-def _finish(store: Store, session: str) -> None:
-    """The last capture of a session that ended or crashed. If it fails, the next start tries again."""
-    _capture(store, session)
-    sessions.set_unfinished(store, session, session in sessions.running(store))
-
-
-def _summarise(store: Store, session: str) -> None:
-    if store.config.summariser:
-        from memkit.capture.summariser import summarise
-
-        _capture(store, session, rewrite=lambda digest, draft: summarise(store, digest, draft))
-
-
-HANDLERS = {
-    "SessionStart": Hook.start,
-    "UserPromptSubmit": Hook.recall,
-    "PostToolUseFailure": Hook.recall,
-    "Stop": Hook.turn,
-    "PostCompact": Hook.turn,
-    "SessionEnd": Hook.end,
-}
 
 
 def main() -> None:
@@ -220,23 +20,19 @@ def main() -> None:
         store.refuse_links()
         if silenced:
             sessions.pause(store, session)
-        if not silenced and event in HANDLERS:
+        elif event in HANDLERS:
             hook = Hook(store, payload, session or "unknown")
             if text := HANDLERS[event](hook):
                 output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": text}
     except Exception as error:  # Whatever it is, Claude's session comes first.
-        failure = "" if silenced else _failed(store, str(event), error)
+        failure = "" if silenced else background.failed(store, str(event), error)
+    watched = event == "SessionStart" and not silenced and (not hook or hook.counts)
     with suppress(OSError):
-        if (
-            not silenced
-            and (not hook or hook.counts)
-            and event == "SessionStart"
-            and (failure or (store.state / "untold").exists())
-        ):
+        if watched and (failure or (store.state / "untold").exists()):
             from memkit.store import log
 
             output["systemMessage"] = f"memkit: {log.untold(store) or failure} (See `memkit logs` and `memkit doctor`.)"
         if output:
             print(json.dumps(output), flush=True)
-        if hook:
-            hook.detach()
+        if hook and hook.later:
+            background.detach(store, event, hook.later, hook.is_quick())

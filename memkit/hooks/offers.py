@@ -14,14 +14,10 @@ BUDGET = 1000
 
 def offer(view: View, payload: dict[str, Any], offered: list[str]) -> tuple[str, list[str]]:
     """The text to inject, and the marks of the notes in it."""
-
     agent = sessions.valid(payload.get("agent_id")) or ""  # A subagent has a context of its own.
+    own = [view.session, *sessions.progress(view.store, view.session or "").parents.split()]  # A fork has parents.
 
     def find(catalog: Catalog) -> list[Hit]:
-        own = [
-            view.session,
-            *sessions.progress(view.store, view.session or "").parents.split(),
-        ]  # With a fork's parents.
         skip = {note.id for session in own for note in catalog.select(view.nearby, "session = ?", session)}
         match payload:
             case {"hook_event_name": "UserPromptSubmit", "prompt": str(prompt)}:

@@ -89,10 +89,6 @@ class Trash:
         visible = self._view.everything
         return [entry for entry in self.entries() if visible.admits(entry.project)]
 
-    def unseen(self) -> int:
-        """How many more entries, of private and off projects, `empty` would destroy."""
-        return len(self.entries()) - len(self.list())
-
     @disk_errors()
     def empty(self) -> int:
         """Destroy what is in the trash and every trace of it in memkit's files. Returns how many entries."""

@@ -11,13 +11,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from memkit.capture import reader
 from memkit.capture.compose import compose
 from memkit.capture.digest import Digest
 
 
 def digested(path: Path) -> Digest:
     digest = Digest()
-    digest.read(path)
+    reader.read(digest, path)
     return digest
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from timing import temporary_home
 
 from memkit import MemkitError, Memory
+from memkit.capture import reader
 from memkit.capture.compose import compose
 from memkit.capture.digest import Digest
 from memkit.search import recall
@@ -75,7 +76,7 @@ def redaction(text):
 def transcript(text):
     (path := Path("transcript.jsonl")).write_text(text)
     digest = Digest()
-    digest.read(path)
+    reader.read(digest, path)
     draft = compose(digest, text)
     assert not draft or len(draft.body) < 8000
 

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from capture.transcripts import Transcript
 
+from memkit.capture import reader
 from memkit.capture.compose import Draft, compose
 from memkit.capture.digest import Digest
 
@@ -16,7 +17,7 @@ def session(tmp_path: Path) -> Transcript:
 
 def composed(session: Transcript, last_answer: str = "") -> Draft | None:
     digest = Digest()
-    digest.read(session.path)
+    reader.read(digest, session.path)
     state = digest.to_json()
     draft = compose(digest, last_answer)
     assert digest.to_json() == state

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from capture.transcripts import Transcript
 
+from memkit.capture import reader
 from memkit.capture.compose import LONGEST_BODY, compose
 from memkit.capture.digest import Digest
 from memkit.store import transcript
@@ -19,7 +20,7 @@ def session(tmp_path: Path) -> Transcript:
 
 def digested(session: Transcript, inherited: frozenset[str] = frozenset()) -> Digest:
     digest = Digest(inherited)
-    digest.read(session.path)
+    reader.read(digest, session.path)
     return digest
 
 
@@ -57,8 +58,8 @@ def test_side_chains_are_not_the_session(session: Transcript) -> None:
 
 def test_a_half_written_line_waits_and_a_missing_line_end_does_not(session: Transcript) -> None:
     digest = digested(session.work())
-    assert not digest.read(session.raw(b'{"type":"ai-title","aiTi').path)
-    assert digest.read(session.raw(b'tle":"Retries"}').path)
+    assert not reader.read(digest, session.raw(b'{"type":"ai-title","aiTi').path)
+    assert reader.read(digest, session.raw(b'tle":"Retries"}').path)
     assert (digest.ai_title, digest.offset) == ("Retries", session.path.stat().st_size)
 
 
@@ -74,7 +75,7 @@ def test_reading_in_steps_through_saved_state_equals_reading_at_once(session: Tr
     session.path.write_bytes(b"")
     for start in range(0, len(data), 211):
         digest = Digest.from_json(state)
-        digest.read(session.raw(data[start : start + 211]).path)
+        reader.read(digest, session.raw(data[start : start + 211]).path)
         state = digest.to_json()
     assert state == whole.to_json()
     assert compose(Digest.from_json(state)) == compose(whole)
