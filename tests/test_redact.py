@@ -146,6 +146,12 @@ VALUE = "Jalr1XUtnFEM" + "IK7MDENGbPxRfiCYzq81"
         "name: DB_PASSWORD\n  value: {}", "password:\n  {}", "<password>{}</password>", '"pass": "{}"', "DB_PW={}",
         '"auth": "{}"', "Cookie: sessionid={}", "mongosh -u a -p {}", "gh secret set X --body {}", "密码：{}",
         'environ.get("API_KEY", "{}")', "client-key-data: {}",
+        "postgres://bob@corp:{}@db/x", "bob:{}@tcp(db:3306)/x", 'DB_PASSWORD="~{}"',
+        "password: |\n  {}", "password:\xa0{}", "pass: {}", "Passwort: {}", "_auth={}==", 'auth=("bob", "{}")',
+        '<add key="ApiKey" value="{}"/>', "Cookie: session={}", "mysql -u root \\\n-p{}", "keytool -storepass {}",
+        "echo {} | docker login --password-stdin", "openssl pkcs12 -passin pass:{}", "\x1b[31mghp_{}",
+        '<private reason="x">{}</private>', "az login -u bob -p {}", "sqlcmd -U sa -P {}",
+        "name: DB_PASSWORD\r\n  value: {}", "db_password" + " " * 30 + '= "{}"',
     ],
 )  # fmt: skip
 def test_less_usual_layouts(layout):
@@ -157,3 +163,11 @@ def test_less_usual_layouts(layout):
 )
 def test_more_prose_that_stays(text):
     assert redact(text) == (text, [])
+
+
+def test_joining_lines_uncovers_no_secret(memory, root):
+    text = f"login password:\n{VALUE}"
+    memory.save(text, tags=[text])
+    memory.backlog.add(text)
+    memory.rules.add(text)
+    assert not [path for path in root.rglob("*.md") if VALUE[:12].lower() in f"{path}{path.read_text()}".lower()]

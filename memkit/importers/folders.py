@@ -9,7 +9,8 @@ from memkit.errors import BadInput
 from memkit.importers.records import Document, Entry, Fields, Owner, Record, Skipped, key
 from memkit.store import files, notes, places
 from memkit.store.banks import DOCUMENTS, Bank
-from memkit.text import dates, header
+from memkit.text import dates, header, markdown
+from memkit.text.redact import redact
 
 LTM = ".claude/ltm"
 
@@ -59,7 +60,8 @@ def _memory(path: Path, top: Path) -> Entry:
         text = files.read_text(original)  # Eviction has cut the live file short.
     created = str(given.get("created_at", ""))
     when = dates.moment(created) or dt.datetime.combine(note.date, dt.time())
-    fields: Fields = {"tags": note.tags, "type": note.type, "difficulty": note.difficulty}
+    tags = notes.tags(header.read(redact(markdown.split_header(note.text)[0])[0]))  # Once split, a secret would pass.
+    fields: Fields = {"tags": tags, "type": note.type, "difficulty": note.difficulty}
     body = notes.below_title(text, note.title)
     return Entry(path.stem, [key(path.stem, created)], top, note.title, when, body, fields)
 

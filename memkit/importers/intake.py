@@ -125,4 +125,5 @@ class Intake:
         return name, writing.render(title, date, body, fields)
 
     def _line(self, text: str) -> str:
-        return display.shorten(self._view.store.scrub(text), writing.MAX_TITLE)
+        scrub = self._view.store.scrub
+        return display.shorten(scrub(" ".join(scrub(text).split())), writing.MAX_TITLE)

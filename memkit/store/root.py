@@ -83,7 +83,7 @@ class Store:
         from memkit.text.redact import redact
 
         if len(text) > MAX_TEXT:
-            raise BadInput(f"The text has {len(text):,} characters; the limit is {MAX_TEXT:,}. Split it up.")
+            raise BadInput(f"The text is over the limit of {MAX_TEXT:,} characters. Split it up.")
         text = text.encode("utf-8", "replace").decode().removeprefix("\ufeff")
         text, removed = redact(text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n"))
         if removed:
@@ -91,7 +91,7 @@ class Store:
         return text
 
     def scrub_line(self, text: str, what: str, limit: int) -> str:
-        line = " ".join(self.scrub(text).split())
+        line = self.scrub(" ".join(self.scrub(text).split()))  # Joining lines can put a value beside its name.
         if not 0 < len(line) <= limit:
             raise BadInput(f"{what} needs 1 to {limit:,} characters, and this has {len(line):,}.")
         return line

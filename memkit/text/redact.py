@@ -40,12 +40,14 @@ _VALUE = (
     r"""(\\?["'`](?![\s,)]))?(?P<secret>(?(1)(?:(?!\1)(?:\\.|.))++"""
     r"""|(?:(?![&;,]\w{1,40}=|\\[n"]|[.,;:)\]}*]{1,4}(?:\s|$))[^\s"'`\u3001\u3002\uff0c])++))"""
 )
-_IS = r"""(?:\\?["'`]|\*\*)?\]?(?:: ?str)?[ \t]{0,20}(?::=|=>|:\*\*|[:=])[ \t]{0,20}"""
+_IS = r"""(?:\\?["'`]|\*\*)?\]?(?:: ?str)?[ \t]{0,60}(?::=|=>|:\*\*|[:=])[ \t]{0,60}"""
 # The same after a variant of the name, in a table, in XML, on the next line, or as a lookup's default.
 _LOOSELY = (
     r"(?:s?(?:_(?:\d{1,2}|prod|production|dev|test|staging|live|local|old|new|admin|main|backup))?"
-    rf"""(?::?\n *value: ?|:\n +|{_IS}|[*`]{{0,2}} ?\| ?(?=`?[^\s|`-]{{10,80}}`? *\|)|>|["'], (?=["'])))"""
+    rf"""(?::?\r?\n *value: ?|" value=|:(?: [|>]-?)?\r?\n +|{_IS}"""
+    r"""|[*`]{0,2} ?\| ?(?=`?[^\s|`-]{10,80}`? *\|)|>|["'], (?=["'])))"""
 )
+_FLAGS = r"(?:[^\n|;&]|(?<=\\)\n){0,120}?"  # more of the same command
 _KEYS = {
     "secret": "secret(?:_key_base)?",
     "token": "token",
@@ -54,24 +56,29 @@ _KEYS = {
 # Name, keywords, what leads up to the value (in lower case), and the value's least length. Where that
 # is under 6 the place alone makes it a secret; elsewhere it has to look like one.
 _CONTEXTS = (
-    ("password in a URL", "://", r"://[^\s:/@\[]{0,200}:", 1),
+    ("password in a URL", "://", r"://[^\s:/\[]{0,200}:", 1),
+    ("password in a URL", "@tcp(", r"\w:(?=[^\s:@]{1,200}@tcp\()", 1),
     ("authorization header", "authorization", r"authorization[\"']?[:=] ?[\"']?(?:[a-z]+ )?", 8),
     ("bearer token", "bearer", r"bearer ", 16),
-    ("password", "passw|passphrase", r"pass(?:word|wd|phrase)" + _IS, 3),
+    ("password", "passw|passphrase", r"pass(?:wor[dt]|wd|phrase)" + _IS + r"(?![|>]-?\r?\n)", 3),
     ("password", "_pass|pwd", rf"(?:_pass=|(?:db|smtp|admin|user)_pass{_IS}|[_;]pwd{_IS})", 3),
     ("password", "-pass", r" --(?:\w{1,20}-)?pass(?:word|wd|phrase)? +(?!-)", 3),
+    ("password", "epass |ypass | pass:", r" -(?:(?:store|key)pass |pass\w{0,4} pass:)", 3),
+    ("password", "password-stdin", r"echo (?:-n )?(?=\S{1,200} ?\|[^\n]{1,120}password-stdin)", 3),
+    ("password", "auth=(", r"""auth=\(["'][^"']{1,80}["'], ?(?=["'])""", 3),
     ("password", "curl", r" (?:-u ?|--user[ =])[\"']?[\w.@-]{1,80}:(?!\d{1,5}\b)", 3),
-    ("password", "mysql|mariadb", r"(?:mysql|mariadb)[^\n|;&]{0,120}? -p(?! |\d{4,5}\b)", 3),
-    ("password", "sshpass|docker login", r"(?:sshpass|docker login[^\n|;&]{0,120}?) -p ?", 3),
-    ("password", "redis-cli", r"redis-cli[^\n|;&]{0,120}? -a ", 3),
+    ("password", "mysql|mariadb", rf"(?:mysql|mariadb){_FLAGS}\s-p(?! |\d{{4,5}}\b)", 3),
+    ("password", "sshpass|r login|az login", rf"(?:sshpass|(?:docker|az) login{_FLAGS})\s-p ?", 3),
+    ("password", "redis-cli", rf"redis-cli{_FLAGS} -a ", 3),
     ("password", "identified by|password '", r"(?:identified by|password) (?=')", 3),
     ("password", "password ", r"password (?:(?:(?:for|of) [^\n]{1,40}? )?(?:is|was|to):? )?", 6),
     ("password", 'passwor|_pw|pass"', rf'(?:password|_pw|"pass){_LOOSELY}', 6),
     ("password", "密码|パスワード", r"(?:密码|パスワード)[：:是 ]{1,3}", 6),
-    ("password", "mongo", r"mongo(?:sh|dump|restore)? [^\n|;&]{0,120}?-p ?", 6),
-    ("secret value", "secret set", r"secret set [^\n|;&]{0,120}?(?:--body|-b)[ =]", 3),
+    ("password", "mongo|sqlcmd", rf"(?:mongo(?:sh|dump|restore)?|sqlcmd) {_FLAGS}-p ?", 6),
+    ("password", "pass: ", r"(?m)^ *pass: (?=\S+$)", 8),
+    ("secret value", "secret set", rf"secret set {_FLAGS}(?:--body|-b)[ =]", 3),
     ("secret value", "_key|-key|?key|&key", rf"[_?&-]key(?:-data)?{_LOOSELY}(?=[\"']?[a-z0-9+/]{{20}})", 20),
-    ("secret value", 'sig=|sessionid=|"auth"', r'[?&]sig=|cookie: [^\n]{0,200}?sessionid=|"auth": ?', 16),
+    ("secret value", 'sig=|cookie: |"auth"|_auth=', r'[?&]sig=|cookie: .{0,200}?session\w{0,5}=|"auth": ?|_auth=', 16),
     ("token in a URL", "://", r"://(?=[a-z0-9]{24,200}@)", 1),
     *(("secret value", word, lead + _LOOSELY, 8) for word, lead in _KEYS.items()),
     *(("secret value", word + " ", lead + r" (?:is:? |was )?", 16) for word, lead in _KEYS.items()),
@@ -85,7 +92,7 @@ _PRIVATE_KEY = (
     r"|(?:(?:\\[nr]|[\s\"'>])*+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/]+=+|(?:Proc-Type|DEK-Info): \S+))++)"
 )
 _PLACEHOLDER = (
-    r"^(?:\$[A-Z_][A-Z_\d]*\b|\$[a-z_]+\b|\$[{(]|%\w+%|%[s(]|[<\[{(=:~|]|/[a-z_.-]*(?:/|$)|/[A-Z][a-z]+/|\.\.?/|--|[A-Z]+(?:_[A-Z]+)+$)"
+    r"^(?:\$[A-Z_][A-Z_\d]*\b|\$[a-z_]+\b|\$[{(]|%\w+%|%[s(]|~(?:/|$)|[<\[{(=:|]|/[a-z_.-]*(?:/|$)|/[A-Z][a-z]+/|\.\.?/|--|[A-Z]+(?:_[A-Z]+)+$)"
     r"|://|(?:A-Z|a-z|0-9)\]|\]\(|\.\.\.|…|\*\*\*|\.[a-z]{1,4}:\d+$"
     r"|^(?:base\d\d|sha-?\d{1,3}|argon2i?d?|pbkdf2|md5|utf-?8|oauth2|aes-?\d{3})(?:-[a-z]+)*$|^[a-z-]+-v\d$"
     r"|(?i:redacted|xxxx|(?<![a-z])your|[_-]here$|^(?:placeholder|pass(?:word)?|pwd?|secret|token)$)"
@@ -109,13 +116,13 @@ def redact(text: str) -> tuple[str, list[str]]:
 
 def _redact_once(text: str, found: list[str]) -> str:
     lower = _lower(text)
-    if "<private>" in lower:
+    if "<private" in lower:
         text = _without_private(text, found)
     patterns = [("private key", _PRIVATE_KEY)] if "PRIVATE KEY" in text else []
     long_words = " ".join([word for word in text.split() if len(word) > 14])
     for prefix in filter(long_words.__contains__, _PREFIXES if long_words else ()):
         (name, rest), literal = _PREFIXES[prefix], re.escape(prefix)
-        begins_word = rf"(?:(?<![A-Za-z0-9]{literal})|(?<=\\[nt]{literal}))"
+        begins_word = rf"(?:(?<![A-Za-z0-9]{literal})|(?<=\\[nt]{literal})|(?<=[\[\d]m{literal}))"
         not_words = r"(?!xxxx|XXXX|your|(?:[a-z]{1,12}[_-]){2}[a-z]{1,12}\b)"
         patterns.append((name, f"(?a){literal}{begins_word}{not_words}{rest}"))
     for name, pattern in patterns:
@@ -133,7 +140,7 @@ def _redact_once(text: str, found: list[str]) -> str:
 
 def _lower(text: str) -> str:
     """Lower the case and keep every position. One letter would grow longer."""
-    return text.replace("\u0130", "i").lower()
+    return text.replace("\u0130", "i").replace("\xa0", " ").lower()
 
 
 def _secrets(text: str, lead: str, shortest: int) -> Iterator[tuple[int, int]]:
@@ -142,7 +149,7 @@ def _secrets(text: str, lead: str, shortest: int) -> Iterator[tuple[int, int]]:
     for led in re.finditer(lead, _lower(text)):
         if led.end() < position:
             continue
-        match = re.compile(_URL_VALUE if lead.startswith("://") else _VALUE).match(text, led.end())
+        match = re.compile(_URL_VALUE if "://" in lead or "@tcp" in lead else _VALUE).match(text, led.end())
         if not match:
             continue
         value, quoted, position = match["secret"], match[1] is not None, match.end()
@@ -162,7 +169,7 @@ def _secrets(text: str, lead: str, shortest: int) -> Iterator[tuple[int, int]]:
 
 def _without_private(text: str, found: list[str]) -> str:
     """Drop what stands within private tags, to the end of the text if they are never closed."""
-    tags = list(re.finditer(r"(?i)<(/?)private>", text))
+    tags = list(re.finditer(r'(?i)<(/?)private(?: \w+="[^"<>]{0,200}")*>', text))
     last_close = max((tag.start() for tag in tags if tag[1]), default=-1)
     kept, position, depth = [], 0, 0
     for tag in tags:
