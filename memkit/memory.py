@@ -266,7 +266,7 @@ class Memory:
         from memkit.store import writing
 
         with (view := self.view()).writing():
-            return writing.pin(view, view.find(id)[0], pinned)
+            return writing.pin(view, id, pinned)
 
     def unpin(self, id: str) -> Note:
         return self.pin(id, False)

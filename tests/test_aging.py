@@ -124,3 +124,17 @@ def test_a_destroyed_note_is_not_named_by_its_successor(memory):
     memory.forget("quokka")
     memory.trash.empty()
     assert "quokka" not in newer.text
+
+
+def test_restored_items_link_to_where_their_notes_are_now(memory, write, root):
+    write("memkit/config.toml", "keep_notes = 1")
+    write("memory/2020-01-01-old.md", "old"), memory.save("New")
+    path = write("BACKLOG.md", "## Done\n- [x] Ancient [notes](memory/2020-01-01-old.md) — done 2020-01-01\n")
+    memory.prune()
+    memory.restore("2020-01-01-old", "done-items")
+    assert "[notes](memory/2020-01-01-old.md)" in path.read_text()
+
+
+def test_pinning_a_superseded_note_says_why_it_will_not_show(run, memory):
+    memory.save("Tokens", supersedes=memory.save("Cookies").id)
+    assert "tokens supersedes it" in run("pin", "cookies").stderr and not run("pin", "tokens").stderr

@@ -154,3 +154,14 @@ def test_an_underlined_heading_is_no_item_and_a_lone_item_gets_only_its_heading(
 def test_no_break_spaces_from_a_pasted_list(memory, write):
     write("BACKLOG.md", "##\xa0On\xa0Hold\n-\xa0[\xa0]\xa0One\n-\xa0[x]\xa0Two\n")
     assert states(memory) == {"One": "on hold", "Two": "done"}
+
+
+def test_an_item_that_was_done_twice_can_be_started_again(memory):
+    for _ in range(2):
+        memory.backlog.done(memory.backlog.add("Fix login").text)
+    memory.backlog.start("fix login")
+    assert [item.status for item in memory.backlog.list()] == ["in progress", "done"]
+
+
+def test_a_save_with_a_wrong_item_says_that_it_saved_nothing(run, memory):
+    assert "Nothing was saved" in run("save", "Bridge", "--item", "voice", ok=False).stderr and not memory.recent()

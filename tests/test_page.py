@@ -303,3 +303,14 @@ def test_text_over_the_limits_is_left_out_and_the_page_says_so(visit, write, mon
         expect(page.locator(".prose")).to_have_text(text)
         expect(page.locator(".notice", has_text=f"memkit show 2026-01-0{day}-note")).to_have_count(notices)
         page.keyboard.press("j")
+
+
+def test_accents_brackets_and_bars(visit, write):
+    links = "https://example.com/Go_(game) (or https://example.com/b)."
+    write("memory/a.md", f"# Café\nSee {links}\n\n| x |\n|---|\n| `a\\|b` |")
+    write("memory/b.md", "# Tea")
+    page = visit("q=cafe")
+    titles(page).to_have_text(["Café"])
+    page.locator(".row").click()
+    expect(page.locator("#reader .prose a")).to_have_text(["https://example.com/Go_(game)", "https://example.com/b"])
+    expect(page.locator("#reader td code")).to_have_text("a|b")

@@ -262,3 +262,60 @@ def test_a_name_given_to_a_private_project_hides_its_notes_too(memory, home, roo
     assert [note.title for note in Memory(cwd=home).recent()] == ["Open"]
     memory.project("private")
     assert "walrus" not in mention.text
+
+
+def test_a_private_folder_that_moves_stays_private(memory, home):
+    (home / "thesis/ch1").mkdir(parents=True)
+    (home / "thesis/plan.txt").write_text("x")
+    Memory(cwd=home / "thesis").project("private")
+    claude(home / "thesis").save("Findings")
+    (home / "thesis").rename(home / "done")
+    (home / "done/new.txt").write_text("x")
+    assert [claude(home / name).project()["mode"] for name in ("done", "done/ch1", "work")] == ["private"] * 2 + ["on"]
+    claude(home / "done").save("More")
+    assert titles(claude(home / "done")) == ["Findings", "More"] and not titles(memory)
+    Memory(cwd=home / "done").project("on")
+    assert titles(memory) == ["Findings", "More"]
+
+
+def test_a_new_folder_does_not_inherit_from_a_deleted_private_one(home):
+    for name in ("thesis", "other"):  # Most file systems give the second the inodes of the first.
+        shutil.rmtree(home / "thesis", ignore_errors=True)
+        (home / name).mkdir()
+        (home / name / "README.md").write_text("x")
+        if name == "thesis":
+            Memory(cwd=home / name).project("private")
+    assert claude(home / "other").project()["mode"] == "on"
+
+
+def test_items_keep_their_heading_and_links_through_private_and_on(repo, root, write):
+    inside = Memory(cwd=repo("bridge", BRIDGE))
+    write("memory/all.md", "For every project")
+    before = "## Ideas\n- [ ] Stickers (acme/bridge) [notes](memory/all.md)\n\n## In Progress\n- [ ] Other\n"
+    path = write("BACKLOG.md", before)
+    inside.project("private")
+    [item] = [item for item in inside.backlog.list() if item.project]
+    assert (item.status, item.notes) == ("open", ["all"])
+    assert (root / "memory/.private/acme+bridge" / item.links[0]).exists()
+    inside.project("on")
+    assert path.read_text().split() == before.split()
+
+
+def test_claude_cannot_write_into_a_private_project_from_outside(repo, home):
+    Memory(cwd=repo("bridge", BRIDGE)).project("private")
+    with pytest.raises(BadInput, match="private"):
+        claude(home / "work").save("Planted", project="bridge")
+    with pytest.raises(BadInput, match="private"):
+        claude(home / "work").backlog.add("Planted", project="bridge")
+    assert claude(home / "bridge").save("Ours", project="bridge").project == "acme/bridge"
+
+
+@pytest.mark.parametrize("reach", ["edit", "command"])
+def test_a_turn_that_reaches_into_a_private_project_is_not_captured(memory, repo, root, home, reach):
+    Memory(cwd=repo("bridge", BRIDGE)).project("private")
+    session = Transcript(root / "projects/work/one.jsonl", cwd=home / "work").work()
+    session.user("Also fix the heron exporter").claude("Looking at heron, because it is broken.")
+    session.edit(home / "bridge/heron.py") if reach == "edit" else session.bash("cd ../bridge && make heron")
+    session.edit("heron.txt").claude("The heron bonus was doubled.").compact("1. Primary Request: the heron exporter")
+    [note] = memory.capture(session.work("Now add a timeout", "The timeout is ten seconds.").path)
+    assert "three retries" in note.text and "ten seconds" in note.text and not holders(root / "memory", "heron")

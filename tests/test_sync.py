@@ -412,3 +412,11 @@ def test_what_was_destroyed_while_private_stays_gone_and_unnamed(a, b):
     a.set_mode("on"), in_turn(a, b, a)
     assert a.notes() == b.notes() and [name[11:] for name in a.notes()] == ["stays.md"]
     assert not any(b"layoffs" in path.read_bytes().lower() for path in a.root.rglob("*") if path.is_file())
+
+
+def test_a_project_that_was_never_synced_is_held_back_on_other_machines_too(a, b, remote, objects):
+    a.set_mode("private")
+    a.sync()
+    b.save("classified", project=SECRET), b.backlog.add("classified", project=SECRET)
+    b.sync()
+    assert "classified" not in objects(remote) and "secret" not in objects(remote) and SECRET in b.remarks[-1]

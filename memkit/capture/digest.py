@@ -7,12 +7,13 @@ from memkit.capture import prose
 from memkit.capture.prose import code
 from memkit.store.transcript import clean
 
-VERSION = 2
+VERSION = 3
 # Characters kept of each kind of passage. Past that the oldest go, except the first, which set the scene.
 _ROOM = {
     "prompt": 12_000, "answer": 30_000, "remark": 7_000, "summary": 0, "plan": 0, "recap": 0, "choice": 2_000,
     "commit": 6_000, "pull": 600, "fix": 4_000, "command": 1_000, "reference": 2_000, "file": 5_000,
 }  # fmt: skip
+_GIVEN = {"inherited", "apart"}
 
 
 class Passage(NamedTuple):
@@ -42,6 +43,8 @@ class Digest:
 
     def __init__(self, inherited: frozenset[str] = frozenset()) -> None:
         self.inherited = inherited
+        self.apart: tuple[str, ...] = ()  # spellings of the folders of private and off projects
+        self.withheld = -1  # the latest turn that reached into one of them
         self.offset = 0
         self.cwd = self.branch = ""
         self.started = self.ended = 0.0
@@ -58,8 +61,8 @@ class Digest:
         self.muted = False  # this turn is one of memkit's slash commands, whose answers quote other notes
 
     def to_json(self) -> str:
-        """Serialise all but `inherited`, which has no bound and is needed only for the start of a fork."""
-        state = {name: value for name, value in vars(self).items() if name != "inherited"}
+        """Serialise all but what the caller gives each time."""
+        state = {name: value for name, value in vars(self).items() if name not in _GIVEN}
         return json.dumps({"version": VERSION, **state}, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
@@ -67,7 +70,7 @@ class Digest:
         digest = cls(inherited)
         try:
             state = json.loads(text)
-            if state.pop("version") != VERSION or state.keys() != vars(digest).keys() - {"inherited"}:
+            if state.pop("version") != VERSION or state.keys() != vars(digest).keys() - _GIVEN:
                 raise ValueError("not a digest of this version")
             _typed(state.values(), *(type(getattr(digest, name)) for name in state))
             if state["offset"] < 0:
@@ -87,7 +90,7 @@ class Digest:
     def say(self, text: str) -> None:
         """Take in something Claude wrote."""
         text = clean(text, 6_000)
-        if not text or text == self.said or self.muted:
+        if not text or text == self.said or self.muted or self.withheld == self.turn:
             return
         self.end_turn()
         self.said = text
@@ -98,6 +101,8 @@ class Digest:
 
     def keep(self, kind: str, text: str) -> None:
         kept = self.passages[kind]
+        if self.withheld == self.turn or (self.withheld >= 0 and kind in ("summary", "recap")):
+            return
         if not text or any(passage.text == text for passage in (kept if kind == "file" else kept[-1:])):
             return
         kept.append(Passage(self.turn, self.work, text))
@@ -120,13 +125,24 @@ class Digest:
             if not (final or failure.diagnosis) and failure.turn == self.turn:
                 self.failures[name] = failure._replace(diagnosis=said[:400].partition("\n\n")[0])
 
+    def _drop_after(self, turn: int) -> None:
+        self.said, self.tasks = "", {}
+        self.passages = {kind: [p for p in kept if p.turn <= turn] for kind, kept in self.passages.items()}
+        self.failures = {name: failure for name, failure in self.failures.items() if failure.turn <= turn}
+        self.work = max((p.work for kept in self.passages.values() for p in kept), default=0)
+
     def rewind(self, parent: str) -> None:
         """A prompt that follows the same record as an earlier one replaces that turn and all after it."""
         if (turn := self.follows.get(parent)) is not None and turn < self.turn:
-            self.said, self.turn, self.tasks = "", turn, {}
-            self.passages = {kind: [p for p in kept if p.turn <= turn] for kind, kept in self.passages.items()}
-            self.failures = {name: failure for name, failure in self.failures.items() if failure.turn <= turn}
-            self.work = max((p.work for kept in self.passages.values() for p in kept), default=0)
+            self._drop_after(turn)
+            self.turn = turn
+
+    def withhold(self) -> None:
+        """Keep nothing of this turn, nor any later text that sums up the whole session."""
+        self._drop_after(self.turn - 1)
+        self.withheld, self.waiting = self.turn, {}
+        if self.turn < 2:
+            self.first_words = self.ai_title = ""
 
 
 def _typed(values: Any, *types: type) -> Any:

@@ -64,6 +64,8 @@ class Job(NamedTuple):
         if not digest.started:
             parents = (self.path.with_name(f"{id}.jsonl") for id in progress.parents.split() if sessions.valid(id))
             digest.inherited = frozenset().union(*(transcript.uuids(path) for path in parents if path.exists()))
+        apart, here = self.view.projects.hidden_folders(self.view.project), self.first.cwd or "/"
+        digest.apart = tuple(s for path in apart for s in (str(path), files.tilde(path), os.path.relpath(path, here)))
         reader.read(digest, self.path)
         helpers = self.path.with_suffix("") / "subagents"
         if progress.start and not state:  # What they did before is in the earlier note, or was not to be kept.
@@ -71,7 +73,7 @@ class Job(NamedTuple):
             digest.helpers = {path.name: path.stat().st_size for path in since}
         reader.read_helpers(digest, helpers)
         pending = str(state.get("answer", "")) if state.get("turn") == digest.turn else ""
-        return digest, transcript.clean(answer, 6000) or pending
+        return digest, "" if digest.withheld == digest.turn else transcript.clean(answer, 6000) or pending
 
     def write(self, name: str, digest: Digest, draft: Draft) -> tuple[str, Note | None]:
         view, project = self.view, self.view.project

@@ -26,6 +26,7 @@ _NEXT = (
 )
 _EARLIER = "Listed before the last changes"
 _CLOSED = r"COMPLETED|DONE|(?i:^(?:none|nothing|no|there (?:are|is) no)\b|\((?:done|completed)\)|^\[x\])"
+_ALL_DONE = r"(?i)\b(?:nothing (?:else |more )?(?:is left|left|remains)(?: to do)?|no (?:open|remaining) work)[.!]"
 _CAUSE = (
     r"\bcause|\bcausing|\bbecause|(?:issue|problem|bug|reason) (?:is|was)|turns out|due to|^problem|^why\b"
     r"|\bfinding|gotcha|caveat|^note\b"
@@ -81,6 +82,8 @@ def gather(digest: Digest) -> list[Point]:
             found += _statements(kind, passage, weight + 3 * closing, digest)
     newest = max((point.turn for point in found if point.section == "TODO"), default=0)
     found = [point for point in found if point.lead != _EARLIER or point.turn == newest]
+    cleared = max((turn for turn, _, text in kept["answer"] if re.search(_ALL_DONE, text[-300:])), default=0)
+    found = [point for point in found if point.section != "TODO" or point.turn >= cleared]
     found += _outcomes(digest)
     done = [point for point in found if point.section in ("Resolved", "Commits")]
     return [point for point in found if point.section != "TODO" or not _is_done(point, done)]

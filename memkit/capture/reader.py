@@ -25,7 +25,7 @@ def read_helpers(digest: Digest, folder: Path) -> None:
         if digest.helpers.get(path.name) != (size := path.stat().st_size):
             digest.helpers[path.name] = size
             helper = Digest()
-            helper.cwd = digest.cwd
+            helper.cwd, helper.apart = digest.cwd, digest.apart
             for line, _ in transcript.lines(path):
                 if not transcript.is_bookkeeping(line):
                     _take(helper, transcript.parse(line) | {"isSidechain": False})
@@ -66,7 +66,7 @@ def _take(digest: Digest, record: Record) -> None:
         digest.keep("recap", clean(string(record, "content"), 800).removesuffix("(disable recaps in /config)"))
     elif kind == "custom-title":
         digest.custom_title = clean(string(record, "customTitle"), 300)
-    elif kind == "ai-title":
+    elif kind == "ai-title" and digest.withheld < 0:
         digest.ai_title = clean(string(record, "aiTitle"), 300)
     elif kind == "pr-link":
         digest.keep("pull", clean(string(record, "prUrl"), 200))

@@ -29,7 +29,10 @@ def skim(digest: Digest, line: bytes) -> bool:
 
 def call(digest: Digest, id: str, tool: str, arguments: Record) -> None:
     command = string(arguments, "command")
-    if "memkit" in tool or shell.is_ours(command):
+    places = f"{command} {string(arguments, 'file_path')} {string(arguments, 'path')} " if digest.apart else ""
+    if any(folder + end in places for folder in digest.apart for end in "/ \n;'\""):
+        digest.withhold()
+    if "memkit" in tool or shell.is_ours(command) or digest.withheld == digest.turn:
         return
     digest.settle(final=False)
     digest.calls += 1

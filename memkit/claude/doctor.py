@@ -16,7 +16,7 @@ from memkit.store import files, log, sessions
 from memkit.store.catalog import Catalog
 from memkit.store.root import BACKLOG, Store
 from memkit.store.view import View
-from memkit.text import markdown
+from memkit.text import fold, markdown
 
 Found = Iterator[tuple[str, str]]  # levels and messages
 FIX = "`memkit doctor --fix` repairs this."
@@ -32,11 +32,11 @@ def _config(view: View, fix: bool) -> Found:
     for folder in view.store.config.folders:
         if not os.path.isdir(os.path.expanduser(folder)):
             yield "problem", f"{folder} is listed in the config but is no folder."
-    used = {name.lower() for project in (*view.projects.known(), view.project) if project for name in project.names}
+    used = {fold(name) for project in (*view.projects.known(), view.project) if project for name in project.names}
     for name in view.store.config.projects:
-        if name[0] in "~/" and not os.path.isdir(os.path.expanduser(name)):
+        if name[0] in "~/" and not os.path.isdir(os.path.expanduser(name)) and not view.projects.exactly(name).folder:
             yield "note", f"{name}, which is private or off, is gone. If it moved, give it that name under [names]."
-        elif name[0] not in "~/" and name.lower() not in used:
+        elif name[0] not in "~/" and fold(name) not in used:
             yield "problem", f"No project is called {name}, as under [projects]. Use `memkit project` in its folder."
     found = wiring.read_settings(view.store)
     if found.get("disableAllHooks") or found.get("cleanupPeriodDays") == 0:

@@ -6,6 +6,7 @@ import click
 
 from memkit.cli import output
 from memkit.cli.group import ID, IDS, JSON, OWNER, complete_id, memkit, read_stdin
+from memkit.errors import Ambiguous, BadInput, NotFound
 
 
 @memkit.command(epilog="memkit save 'Telegram bridge' --decision 'Long polling: no public address' --todo 'Voice'")
@@ -27,7 +28,10 @@ from memkit.cli.group import ID, IDS, JSON, OWNER, complete_id, memkit, read_std
 @JSON
 def save(title: tuple[str, ...], stdin: bool, as_json: bool, **given: Any) -> None:
     """Write a note. The same title in the same session updates it."""
-    note = output.memory().save(" ".join(title), body=read_stdin() if stdin else "", **given)
+    try:
+        note = output.memory().save(" ".join(title), body=read_stdin() if stdin else "", **given)
+    except (Ambiguous, NotFound) as error:  # It may be only the --item that is wrong.
+        raise BadInput(f"Nothing was saved. {error}") from None
     output.result(as_json, note.as_dict(), f"Saved {note.id}")
 
 

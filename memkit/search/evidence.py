@@ -111,7 +111,7 @@ class Evidence:
         return line[1] if self.text.startswith("# ", line[0]) else start
 
     def hit(self, score: float, width: int = hits.SNIPPET) -> hits.Hit:
-        """Show the best match, in the body if that is nearly as good. A wide snippet may take more lines."""
+        """Show the best match, in the body if that is nearly as good. A wide snippet or a heading takes more lines."""
         text, body = self.text, self.body()
         best = self.passage
         if best and best[0][0] < body:
@@ -128,7 +128,7 @@ class Evidence:
             prose = re.compile(r"(?m)^[^#\r\n]").search(text, max(body, self.gist))
             start = prose.start() if prose else 0
             line, focus = hits.line_around(text, start), (start, start)
-        if width > hits.SNIPPET and line[1] - line[0] < width:
+        if (width > hits.SNIPPET or text.startswith("##", line[0])) and line[1] - line[0] < width:
             line = line[0], len(text.rstrip())
         shown = hits.excerpt(text, line, focus, [match[:2] for match in self.matches], width)
         return hits.Hit(self.note, score, text.count("\n", 0, focus[0]) + 1, *shown)

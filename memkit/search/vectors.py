@@ -9,7 +9,7 @@ from contextlib import suppress
 from memkit.search import hits
 from memkit.search.model import Model, unit
 from memkit.store import files
-from memkit.store.root import Store
+from memkit.store.root import VECTORS, Store
 from memkit.text import markdown
 
 SHORTEST, LONGEST = 200, 600  # characters
@@ -38,7 +38,7 @@ class Cache:
     """Gives a note's vectors, making at most `allowance` new ones. A file that fails is dropped."""
 
     def __init__(self, store: Store, model: Model, allowance: float) -> None:
-        self.model, self.allowance, self.path = model, allowance, store.cache / "vectors.db"
+        self.model, self.allowance, self.path = model, allowance, store.cache / VECTORS
         try:
             os.close(files.open_private(self.path))
             self._open(str(self.path))

@@ -4,13 +4,14 @@ import datetime as dt
 import re
 from functools import cache
 from pathlib import Path
+from urllib.parse import unquote
 
 from memkit.errors import BadInput
 from memkit.store import files, priority, writing
 from memkit.store.backlog import Backlog
 from memkit.store.banks import DOCUMENTS, Bank, Banks
 from memkit.store.catalog import OWN_OR_SHARED, Catalog
-from memkit.store.items import DONE, Item
+from memkit.store.items import DONE, LINK, Item
 from memkit.store.notes import Note, stem
 from memkit.store.projects import Project
 from memkit.store.root import BACKLOG
@@ -122,15 +123,24 @@ def prune(view: View, dry_run: bool, repository: bool) -> list[str]:
     return pruned
 
 
+def _mend_links(view: View, shelf: Path, text: str) -> None:
+    """While items lay in the archive, their notes may have gone into it or come out."""
+    for link in map(unquote, re.findall(LINK, text)):
+        name = link.removeprefix("memory/").removeprefix("archive/")
+        for moved in (f"memory/{name}", f"memory/archive/{name}") if not (shelf / link).exists() else ():
+            if (shelf / moved).exists():
+                relink(view.store, shelf, {link: moved})
+
+
 def bring_back(view: View, note: Note) -> Path:
     shelf, text = _shelf(view, note), files.read_exact(note.path)
     origin, body = header.read(text).get("origin"), markdown.body(text) + "\n"
     scope, _, name = str(origin).partition("/")
     if origin == BACKLOG:
-        sheet = Sheet(view, shelf)
+        sheet, target = Sheet(view, shelf), shelf / BACKLOG
         sheet.paste(markdown.split_lines(body), DONE)
         sheet.commit()
-        target = shelf / BACKLOG
+        _mend_links(view, shelf, body)
     elif name in DOCUMENTS:
         bank = Banks(view).choose(project=note.project, is_global=not note.project, repo=scope == "repo")
         target = bank.target(name)

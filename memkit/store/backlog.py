@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 from memkit.errors import NotFound, disk_errors
 from memkit.store import items
-from memkit.store.items import ACTIVE, DONE, HOLD, OPEN, Item
+from memkit.store.items import ACTIVE, DONE, HOLD, STATUSES, Item
 from memkit.store.notes import Note
 from memkit.store.projects import owns
 from memkit.store.sheet import Sheet, reworded, ticked
 from memkit.store.view import View, pick
+from memkit.text import fold
 
 MAX_ITEM = 1000
 
@@ -31,10 +32,10 @@ class Backlog:
         """The item meant: one of this project before others', and an unfinished one first."""
         visible, nearby = self._view.everything, self._view.nearby
         every = [(s, item) for s in self.sheets() for item in s.items() if visible.admits(item.project)]
+        newest = {(item.text, item.project): item for _, item in reversed(every) if item.status == DONE}
+        every = [(s, item) for s, item in every if item.status != DONE or newest[item.text, item.project] is item]
         near = [entry for entry in every if nearby.admits(entry[1].project)]
-        name = name.strip()
-        exact = [entry for entry in near if entry[1].text.casefold() == name.casefold()]
-
+        exact = [entry for entry in near if fold(entry[1].text) == fold(name.strip())]
         counts = Counter((item.text, item.project) for _, item in every)
 
         def label(entry: tuple[Sheet, Item]) -> str:
@@ -61,9 +62,9 @@ class Backlog:
             owner, linked = view.owner(project, is_global), self._note(note)
             sheet = Sheet(view, view.projects.prepare(owner))
             for item in sheet.items():
-                if item.status != DONE and item.text.casefold() == text.casefold() and owns(owner, item.project):
+                if item.status != DONE and fold(item.text) == fold(text) and owns(owner, item.project):
                     return self.change(sheet, item, note=linked)
-            mistakable = items.split_project(text, view.projects.names())[1] or text.endswith(" (global)")
+            mistakable = items.split_project(text, items.spellings(view.projects.names())) != (text, None)
             suffix = f" ({owner.name})" if owner else " (global)" if mistakable else ""
             text = text.removesuffix(suffix) if owner else text
             line = f"- [ ] {text.replace(' — done ', ' - done ').replace(' — on hold: ', ' - on hold: ')}{suffix}"
@@ -122,4 +123,4 @@ class Backlog:
         found = [item for item in every if scope.admits(item.project)]
         if not project and (others := sum(item.status != DONE and not scope.admits(item.project) for item in every)):
             self._view.store.remark(f"{others} more open in other projects: add --all-projects.")
-        return sorted(found, key=lambda item: (ACTIVE, OPEN, HOLD, DONE).index(item.status))
+        return sorted(found, key=lambda item: STATUSES.index(item.status))

@@ -1,6 +1,7 @@
 """Keeping the catalog in step with the files, which is done before every use."""
 
 import os
+import re
 import sqlite3
 import time
 import zlib
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 VERSION = 5  # Raise it with any change to what is cached, the search's tables included.
 FEW = 200  # More changed files than this is a build, which an impatient caller does not wait for.
+_COPY = r"\.sync-conflict-|conflicted copy|Case Conflict|_conflict-\d{8}-|_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.|/~\$"
 
 # A print stands for one version of one file. A place's prints are also packed together, to be compared at once.
 _SCHEMA = f"""{SCHEMA}
@@ -82,12 +84,12 @@ def _update(catalog: Catalog, number: int, place: Place, scan: Scan, patient: bo
         try:
             if not files.settled(os.stat(path).st_ctime):
                 prints[at], settled = ~prints[at], False  # No scan gives this, so the file is read again.
-            if ".sync-conflict-" in name or "conflicted copy" in name or "/~$" in f"/{name}":
+            if re.search(_COPY, f"/{name}"):
                 raise BadInput(f"{path}, a sync or editor copy. Merge or delete it.")
             key = catalog.add(notes.read(place, name, problems.append))
             problems = [f"{path}: {problem}" for problem in problems]
         except UnicodeEncodeError:
-            problems = [f"Skipped {ascii(name)}: its name is not UTF-8. Rename it."]
+            problems = [f"Skipped {ascii(str(path))}: its path is not UTF-8. Rename it."]
         except (BadInput, OSError) as error:
             problems = [f"Skipped: {error}"]
         db.execute("INSERT INTO files VALUES (?, ?, ?)", (prints[at], key, next(iter(problems), None)))
@@ -106,6 +108,8 @@ def consult(store: Store, places: list[Place], cache: Path | None, work: Callabl
             db.commit()
             for problem in catalog.problems[:3]:
                 store.remark(problem)
+            if catalog.problems[3:]:
+                store.remark(f"`memkit doctor` lists {len(catalog.problems) - 3:,} more such files.")
             return result
 
     if cache and places:

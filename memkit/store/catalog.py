@@ -9,6 +9,7 @@ from typing import Any
 from memkit.store.filters import Filter
 from memkit.store.notes import Note, stem
 from memkit.store.root import Store
+from memkit.text import fold
 
 NEWEST = "date DESC, time DESC, id DESC"
 # Conditions on a note's kind: the store's own notes, those with a repository's, and all but bank documents.
@@ -48,7 +49,7 @@ class Catalog:
     def __init__(self, store: Store, db: sqlite3.Connection) -> None:
         self.store, self.db = store, db
         self.problems: list[str] = []  # a message for each file that could not be read as it was meant
-        db.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
+        db.create_function("fold", 1, lambda text: text and fold(text), deterministic=True)
 
     def add(self, note: Note) -> int | None:
         """Returns the note's key."""

@@ -70,7 +70,7 @@ _CHECKS: dict[str, _Check] = {
 
 def load(path: Path) -> Config:
     text = files.read_text(path) if path.exists() else ""
-    if all(line.lstrip()[:1] in ("", "#") for line in text.split("\n")):
+    if all(line.lstrip()[:1] in ("", "#") for line in text.splitlines()):
         return Config()  # The usual file is all comments, and not worth the parser's import.
     import tomllib
 

@@ -22,7 +22,7 @@ def _read(path: Path | str) -> bytes:
         if os.fstat(file.fileno()).st_size > MAX_BYTES:
             raise BadInput(f"{path} is over 5 MB. Split it or move it away.")
         data = file.read()
-    if data.count(0, 0, 200) > len(data[:200]) / 4:
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff") or data.count(0, 0, 200) > len(data[:200]) / 4:
         raise BadInput(f"{path} is not UTF-8 text (UTF-16?). Save it as UTF-8.")
     return data
 
@@ -42,6 +42,13 @@ def read_exact(path: Path) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
+
+
+def readable(path: Path, text: str) -> str:
+    """The text, unless it would make a file too large to read back."""
+    if len(encode(text)) > MAX_BYTES:
+        raise BadInput(f"{path} would grow past 5 MB, so it was not changed. Shorten or split it.")
+    return text
 
 
 def read_state(path: Path) -> dict[str, Any]:

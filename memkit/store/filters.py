@@ -3,6 +3,8 @@
 import datetime as dt
 from typing import NamedTuple
 
+from memkit.text import fold
+
 
 class Filter(NamedTuple):
     projects: frozenset[str] | None = None  # None is all of them; the empty name stands for global notes
@@ -17,10 +19,8 @@ class Filter(NamedTuple):
 
     def admits(self, project: str | None) -> bool:
         """The project part of the filter, for what is not in the catalog."""
-        name = (project or "").lower()
-        return name not in map(str.lower, self.hidden) and (
-            self.projects is None or name in map(str.lower, self.projects)
-        )
+        name = fold(project or "")
+        return name not in map(fold, self.hidden) and (self.projects is None or name in map(fold, self.projects))
 
     def sql(self) -> tuple[str, list[str]]:
         """A condition on the table `notes`, and its parameters."""
@@ -36,9 +36,9 @@ class Filter(NamedTuple):
         if self.hidden:
             add(f"notes.project NOT IN ({','.join('?' * len(self.hidden))})", *self.hidden)
         for tag in self.tags:
-            add("instr(casefold(notes.tags), ?)", f"\n{tag.removeprefix('#').casefold()}\n")
+            add("instr(fold(notes.tags), ?)", f"\n{fold(tag.removeprefix('#'))}\n")
         if self.type:
-            add("casefold(notes.type) = ?", self.type.casefold())
+            add("fold(notes.type) = ?", fold(self.type))
         if self.since:
             add("notes.date >= ?", self.since.isoformat())
         if self.until:

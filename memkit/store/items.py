@@ -1,12 +1,14 @@
 """Reading a backlog as people really keep it."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from memkit.text import display, edits, markdown
+from memkit.errors import BadInput
+from memkit.text import display, edits, fold, markdown
 
-ACTIVE, OPEN, HOLD, DONE = "in progress", "open", "on hold", "done"
+MAX_LINES = 100_000
+STATUSES = ACTIVE, OPEN, HOLD, DONE = "in progress", "open", "on hold", "done"
 HEADINGS = {ACTIVE: "In Progress", HOLD: "On Hold", DONE: "Done (recent)"}
 _NAMES = {
     OPEN: "not done|not yet done|not started|not completed|to be done|definition of done",
@@ -21,9 +23,10 @@ _MEANINGS = {name: meaning for meaning, names in _NAMES.items() for name in name
 # Before a slash, these begin a pair of words or a path rather than a repository's name.
 _NO_OWNERS = """and yes on read input client light dark audio visual front frontend api src lib docs test tests app
 feat feature fix"""
-BULLET = r"(\ufeff?[ \t\xa0]*)([-*+]|\d{1,9}[.)])[ \t\xa0]+(?:\[([ \xa0xX~/>-]?)\](?:[ \t\xa0]+|$))?"
+BULLET = r"(\ufeff?[ \t\xa0]*)([-*+]|\d{1,9}[.)])(?:[ \t\xa0]+|(?=\[[ xX]\] ))"
+BULLET += r"(?:\[( ?[xX✓✔] ?|[ \xa0~/>-]?)\](?:[ \t\xa0]+|$))?"
 LINK = r" ?\[notes\]\(<?([^()<>]{1,400})>?\)"
-STAMP = r" — (done \d{4}-\d\d-\d\d|on hold: [^\n]*)$"
+STAMP = r"\s—\s(done\s\d{4}-\d\d-\d\d|on\shold:\s[^\n]*)$"
 
 
 class Item(NamedTuple):
@@ -33,6 +36,7 @@ class Item(NamedTuple):
     links: list[str]
     stamp: str  # "done 2026-02-17" or "on hold: the reason"
     shape: str  # bullet, child, row or heading
+    heading: str
     under: str  # the status that its heading stands for
     start: int  # its lines: the first, the one after its own words, and the one after its children
     own: int
@@ -43,7 +47,8 @@ class Item(NamedTuple):
         """The ids of the notes that it links to."""
         from urllib.parse import unquote
 
-        return [unquote(link).rpartition("memory/")[2].removesuffix(".md") for link in self.links]
+        paths = (unquote(link).rpartition("memory/")[2] for link in self.links)
+        return [path.removeprefix("../../").removesuffix(".md") for path in paths]  # ../../ leaves a private store.
 
     def describe(self) -> str:
         extras = self.project and f"({self.project})", self.stamp and f"— {self.stamp}", *map("[{}]".format, self.notes)
@@ -62,19 +67,32 @@ def meaning(title: str) -> str | None:
     return _MEANINGS.get(words) or (longer if longer != "prose" else None)
 
 
-def split_project(text: str, known: Collection[str]) -> tuple[str, str | None]:
+def is_ticked(box: str | None) -> bool:
+    return (box or "").strip() in ("x", "X", "✓", "✔", "-")
+
+
+def spellings(projects: Iterable[str]) -> dict[str, str | None]:
+    """From the way that each project is marked in an item to its name."""
+    return {fold(" ".join(name.split())): name for name in sorted(projects)} | {"global": None}
+
+
+def split_project(text: str, known: Mapping[str, str | None]) -> tuple[str, str | None]:
     """An item's words, and the project in brackets after them. Other bracketed words are not projects."""
-    if not text.endswith(")"):
+    if " (" not in text:
         return text, None
-    for name in ("global", *known):
-        if text.endswith(ending := f" ({' '.join(name.split())})"):
-            return text.removesuffix(ending), None if name == "global" else name
-    words, _, name = text[:-1].rpartition(" (")
-    remote = re.fullmatch(r"[a-z][a-z0-9_.-]{2,}(/[a-z0-9_-]{3,})+|~/\S+", name)
-    return (words, name) if words and remote and name.partition("/")[0] not in _NO_OWNERS.split() else (text, None)
+    for opening in reversed(list(re.finditer(r" \(", text))[-5:]) if text.endswith(")") else ():
+        if (name := fold(text[opening.end() : -1])) in known:
+            return text[: opening.start()], known[name]
+    words, _, name = text.rpartition(" (")
+    remote = re.fullmatch(r"([a-z][a-z0-9_.-]{2,}(/[a-z0-9_-]{3,})+|~/\S+)\)", name)
+    if words and remote and name.partition("/")[0] not in _NO_OWNERS.split():
+        return words, remote[1]
+    # People add a remark, a link or a full stop after the mark.
+    marks = map(fold, re.findall(r" \(([^()]{1,200})\)(?=[.,;:]?(?:$| [-–—\[]))", text))
+    return text, next(filter(None, map(known.get, marks)), None)
 
 
-def indent(line: str) -> int:
+def _indent(line: str) -> int:
     line = line.expandtabs(4)
     return len(line) - len(line.lstrip(" \xa0\ufeff"))
 
@@ -91,17 +109,16 @@ class _Mark(NamedTuple):
 
 def _bullets(lines: list[str], prose: dict[int, str], start: int, end: int) -> Iterator[_Mark]:
     """The bullets and table rows in a stretch with no headings."""
-    top_end = start
+    top_end, indents = start, {index: _indent(lines[index]) for index in range(start, end) if lines[index].strip()}
     for index in range(start, end):
         line = prose.get(index, "")
         if (match := re.match(BULLET, line)) and line[match.end() :].strip(" -*_" if match[3] is None else " "):
             own = stop = index + 1
             for below in range(index + 1, end):
-                text = lines[below]
-                wrapped = own == below and below in prose and not re.match(rf"{BULLET}|\s*([>|<]|---|$)", text)
-                if wrapped or (text.strip() and indent(text) > indent(line) + 1):
+                wrapped = own == below and below in prose and not re.match(rf"{BULLET}|\s*([>|<]|---|$)", lines[below])
+                if wrapped or indents.get(below, 0) > indents[index] + 1:
                     own, stop = own + wrapped, below + 1
-                elif text.strip():
+                elif below in indents:
                     break
             yield _Mark("child" if index < top_end else "bullet", match[3], index, own, stop)
             top_end = max(top_end, stop)
@@ -143,9 +160,11 @@ def _marks(lines: list[str]) -> Iterator[tuple[_Mark, markdown.Section, str]]:
         yield from ((mark, section, under if under in HEADINGS else OPEN) for mark in marks)
 
 
-def parse(lines: list[str], known: Collection[str]) -> list[Item]:
+def parse(lines: list[str], projects: Iterable[str]) -> list[Item]:
     """The items of a backlog. A tick outranks the heading."""
-    items, top = [], None
+    if len(lines) > MAX_LINES:
+        raise BadInput(f"BACKLOG.md has over {MAX_LINES:,} lines. Move the old ones to a note under memory/archive/.")
+    items, top, known = [], None, spellings(projects)
     for (shape, box, start, own, end), section, under in _marks(lines):
         text = " ".join(" ".join(lines[start:own]).split())
         if shape == "row":
@@ -156,12 +175,12 @@ def parse(lines: list[str], known: Collection[str]) -> list[Item]:
         text, stamp, *_ = *re.split(STAMP, re.sub(LINK, "", text)), ""
         parent: Item | None = top if top and shape == "child" and start < top.end else None
         struck = text.startswith("~~") and text.count("~~") == 2
-        if box in ("x", "X", "-") or struck or (parent and parent.status == DONE):
+        if is_ticked(box) or struck or (parent and parent.status == DONE):
             status = DONE
         else:
             status = OPEN if under == DONE and box in (" ", "\xa0", "") else under
         text, project = split_project(text, known)
         project = project or (parent.project if parent else None)
-        items.append(Item(text, status, project, links, stamp, shape, under, start, own, end))
+        items.append(Item(text, status, project, links, stamp, shape, section.title, under, start, own, end))
         top = top if shape == "child" else items[-1]
     return items

@@ -9,7 +9,6 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from memkit.errors import BadInput
 from memkit.store import files
 
 
@@ -23,8 +22,7 @@ def _overwrite(path: Path, text: str) -> None:
 def rewrite(folder: Path, texts: dict[str, str], journal: Path) -> None:
     """Give the named files of `folder` their new texts. The caller holds the store's lock."""
     for name, text in texts.items():
-        if len(files.encode(text)) > files.MAX_BYTES:
-            raise BadInput(f"{folder / name} would grow past 5 MB. Run `memkit prune`, or shorten it.")
+        files.readable(folder / name, text)
     files.make_folder(folder)
     old = {name: files.read_exact(folder / name) for name in texts}
     files.write(journal, json.dumps({name: [old[name], new] for name, new in texts.items()}))

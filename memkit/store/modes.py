@@ -1,16 +1,22 @@
 """Making a project private or off, and on again."""
 
+import os
 from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
 
 from memkit.errors import BadInput
 from memkit.store import config, files, ledger, places, projects
 from memkit.store.cache import consult
 from memkit.store.filters import Filter
+from memkit.store.items import OPEN, Item
 from memkit.store.notes import set_fields
 from memkit.store.projects import Project
+from memkit.store.root import VECTORS
 from memkit.store.sheet import Sheet, relink, reworded
 from memkit.store.trash import drop_mentions
 from memkit.store.view import View
+from memkit.text import fold
 
 
 def set_mode(view: View, mode: str) -> int:
@@ -31,7 +37,7 @@ def set_mode(view: View, mode: str) -> int:
         if below and (mode != "on" or not (view.projects.enclosing(other) or other.names & {*store.config.projects})):
             chosen.append(other)
     moved = sum(_move(view, one, apart=mode != "on") for one in chosen)
-    store.drop_cache()
+    store.drop_cache(keep=VECTORS)  # They hold no text, and take minutes to make.
     return moved
 
 
@@ -40,35 +46,12 @@ def _move(view: View, project: Project, apart: bool) -> int:
     source, target = (store.root, own) if apart else (own, store.root)
     if apart:
         store.keep_out_of_git(store.private)
-    old, new = Sheet(view, source), Sheet(view, target)
-
-    mine, place = Filter(project.names, archived=True), places.Place("written", source / "memory")
-    every = consult(store, [place], None, lambda catalog: catalog.select(Filter(archived=True)), True)
-    notes = [note for note in every if not apart or mine.admits(note.project)]
-    if apart:
-        drop_mentions([note for note in every if not mine.admits(note.project)], {note.path.stem for note in notes})
-    links = {}
-    for note in notes:
-        if not note.project:  # Put in the private store by hand; it must not become global.
-            set_fields(note, project=project.name)
-        name = note.path.relative_to(source)
-        links[str(name)] = str(files.move(note.path, target / name).relative_to(target))
-    for bank in map(projects.folder_name, project.names):
-        with suppress(OSError):
-            (source / "memory" / "banks" / bank).rmdir()
-
+    old, mine = Sheet(view, source), Filter(project.names)
     items = [item for item in old.items() if item.shape != "child" and mine.admits(item.project)]
-    groups: dict[tuple[str, int], list[str]] = {}
-    for item in reversed(items):
-        block = old.cut(item)
-        if f"({item.project})" not in "".join(block):
-            block = reworded(block, item, add=f" ({item.project})")
-        groups.setdefault((item.under, item.start if item.shape == "heading" else -1), [])[:0] = block
-    for (status, _), block in reversed(groups.items()):
-        new.paste(block, status)
-    new.commit()
-    old.commit()
-    relink(store, target, links)
+    links = _move_notes(view, project, source, target)
+    _move_items(items, old, Sheet(view, target))
+    staying = {unquote(link) for item in items for link in item.links if "://" not in link} - links.keys()
+    relink(store, target, links | {link: os.path.relpath(source / link, target) for link in staying})
     relink(store, source, dict.fromkeys(links))  # Another project's item must not name a private note.
 
     entries = ledger.read(source)
@@ -78,4 +61,36 @@ def _move(view: View, project: Project, apart: bool) -> int:
         ledger.write(source, [entry for entry in entries if entry not in ours])
     if ours or apart:
         view.projects.remember(project, target)
-    return len(notes) + len(items)
+    return len(links) + len(items)
+
+
+def _move_notes(view: View, project: Project, source: Path, target: Path) -> dict[str, str]:
+    """Returns each note's new path by its old one, both within their shelves."""
+    mine, place, links = Filter(project.names), places.Place("written", source / "memory"), {}
+    notes = consult(view.store, [place], None, lambda catalog: catalog.select(Filter(archived=True)), True)
+    if source == view.store.root:
+        others, notes = ([note for note in notes if mine.admits(note.project) == ours] for ours in (False, True))
+        drop_mentions(others, {note.path.stem for note in notes})
+    for note in notes:
+        if not note.project:  # Put in the private store by hand; it must not become global.
+            set_fields(note, project=project.name)
+        name = note.path.relative_to(source)
+        links[str(name)] = str(files.move(note.path, target / name).relative_to(target))
+    for bank in map(projects.folder_name, project.names):
+        with suppress(OSError):
+            (source / "memory" / "banks" / bank).rmdir()
+    return links
+
+
+def _move_items(items: list[Item], old: Sheet, new: Sheet) -> None:
+    groups: dict[tuple[str, str, int], list[str]] = {}
+    for item in reversed(items):
+        block, alone = old.cut(item), item.shape == "heading"
+        if fold(f"({item.project})") not in fold("".join(block)):
+            block = reworded(block, item, add=f" ({item.project})")
+        heading = item.heading if item.under == OPEN and not alone else ""
+        groups.setdefault((item.under, heading, item.start if alone else -1), [])[:0] = block
+    for (status, heading, _), block in reversed(groups.items()):
+        new.paste(block, status, heading)
+    new.commit()
+    old.commit()

@@ -133,7 +133,7 @@ def read(place: Place, name: str, complain: Callable[[str], None] = lambda probl
     title = _title(text, fields) or stem(id)
     stated = _one(fields, "date", "created", "created_at")
     date = _date([stated, stem(id), title, name, _one(fields, "modified")], complain) or dt.date.fromtimestamp(modified)
-    difficulty = re.fullmatch(r"[0-9]?\.?[0-9]+", _one(fields, "difficulty"))
+    difficulty = re.fullmatch(r"[0-9]?\.?[0-9]+", _one(fields, "difficulty").replace(",", "."))
     named = _one(fields, "project")
     return Note(
         id=place.prefix + id,

@@ -13,7 +13,7 @@ from memkit.store.projects import Project, Projects, from_folder_name, real
 
 REPO_NOTES = ".claude/memory"
 REPO_BANKS = ("memory-bank", ".claude-memory", f"{REPO_NOTES}/bank")
-SUFFIXES = (".md", ".MD", ".Md", ".mD", ".markdown")
+SUFFIXES = (".md", ".MD", ".Md", ".mD", ".markdown", ".Markdown", ".MARKDOWN")
 
 
 def fenced(path: Path, repository: Path) -> bool:

@@ -1,6 +1,7 @@
 """Which project a folder is, the other names it has had, and whether it is private or off."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from memkit.errors import Ambiguous, BadInput
 from memkit.store import files, git, ledger
 from memkit.store.root import Store
+from memkit.text import fold
 
 
 class Project(NamedTuple):
@@ -51,8 +53,11 @@ class Projects:
         self.ledger = ledger.read(store.root) + self._shelved
         self._groups: dict[str, frozenset[str]] = {}
         for entry in self.ledger:
-            group = self._aliases({entry.name, *entry.was})
-            self._groups.update(dict.fromkeys(group, group))
+            self._link(entry.name, *entry.was)
+
+    def _link(self, *names: str) -> None:
+        group = self._aliases(set(names))
+        self._groups.update(dict.fromkeys(group, group))
 
     def _aliases(self, names: set[str]) -> frozenset[str]:
         return frozenset(names).union(*(self._groups.get(name, ()) for name in names))
@@ -60,6 +65,10 @@ class Projects:
     def at(self, folder: Path) -> Project:
         """The project that a folder belongs to."""
         folder = real(folder)
+        for entry in self._shelved:
+            for place in (folder, *folder.parents) if entry.identity and not real(entry.folder).exists() else ():
+                if ledger.has_moved_to(entry, place):
+                    self._link(entry.name, _path_name(place))
         repository = git.find(folder)
         if not repository and not folder.exists():  # An old transcript's folder may be gone.
             for entry in reversed(self.ledger):
@@ -125,8 +134,9 @@ class Projects:
                 from difflib import get_close_matches
 
                 tails = {other.rpartition("/")[2]: other for other in known - self._apart}
-                for near in get_close_matches(name.rpartition("/")[2], tails, 1, 0.8):
-                    self.store.remark(f"No project is known as {name}. Did you mean {tails[near]}?")
+                near = get_close_matches(name.rpartition("/")[2], tails, 1, 0.7)
+                guess = f" Did you mean {tails[near[0]]}?" if near else ""
+                self.store.remark(f"No project is known as {name} so far.{guess}")
             name = next(iter(found), name)
         return self.exactly(name)
 
@@ -143,27 +153,32 @@ class Projects:
         """on, private or off. What lies in a private store stays private even if its setting is lost."""
         if not project:
             return "on"
-        names, settings = {name.lower() for name in project.names}, self.store.config.projects
-        modes = [mode for name, mode in settings.items() if name.lower() in names]
+        names, settings = set(map(fold, project.names)), self.store.config.projects
+        modes = [mode for name, mode in settings.items() if fold(name) in names]
         modes += [settings[name] for name in self.enclosing(project)]
         return min(modes, default="private" if any(entry.name in project.names for entry in self._shelved) else "on")
 
     def enclosing(self, project: Project) -> list[str]:
         """The private and off folders that a project lies in, and whose mode it takes."""
-        folder = files.tilde(project.main or project.folder) if project.folder else project.name
-        return [
-            name
-            for name in self.store.config.projects
-            if name[:1] in "~/" and name != "~" and folder.startswith(f"{name}/")
-        ]
+        folder = fold(files.tilde(project.main or project.folder) if project.folder else project.name)
+        paths = [name for name in self.store.config.projects if name[:1] in "~/" and name != "~"]
+        return [name for name in paths if any(folder.startswith(f"{fold(top)}/") for top in self._aliases({name}))]
 
     @cached_property
     def _apart(self) -> frozenset[str]:
         names = {*self.store.config.projects, *(entry.name for entry in self._shelved)}
-        names |= {e.name for e in self.ledger if names and self.enclosing(Project(e.folder, frozenset()))}
+        for entry in self.ledger if names else ():
+            if self.mode(Project(entry.folder, frozenset({entry.name}))) != "on":
+                names.add(entry.name)
         for folder, name in self.store.config.names.items() if names else ():
             names |= {name} if self.mode(self.at(Path(folder))) != "on" else set()
         return self._aliases(names)
+
+    def hidden_folders(self, current: Project | None) -> list[Path]:
+        """Where the projects lie that cannot be seen from `current`, but for any that has it within."""
+        hidden, here = self.hidden(current), (current and current.folder) or real("~")
+        folders = {real(entry.folder) for entry in self.ledger if entry.folder and entry.name in hidden}
+        return [folder for folder in folders if folder != real("~") and not here.is_relative_to(folder)]
 
     def hidden(self, current: Project | None) -> frozenset[str]:
         """The names of the projects that cannot be seen from `current`."""
@@ -202,5 +217,8 @@ class Projects:
             commit = commit or git.first_commit(repository.main)
         was = sorted(project.names & self._groups.keys() - {project.name})
         entry = ledger.Entry(project.name, folder, commit, was, git.host(repository.remote) if repository else "")
+        if project.main and not repository and shelf != self.store.root:
+            with suppress(OSError):
+                entry = entry._replace(identity=ledger.identity(project.main))
         if old != [entry]:
             ledger.write(shelf, [other for other in entries if other not in old] + [entry])

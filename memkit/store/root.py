@@ -9,7 +9,7 @@ from pathlib import Path
 from memkit.errors import BadInput, StoreError
 from memkit.store import config, files, journal
 
-BACKLOG = "BACKLOG.md"
+BACKLOG, VECTORS = "BACKLOG.md", "vectors.db"
 MAX_TEXT = 1_000_000
 LOCK_SECONDS = 30
 
@@ -43,10 +43,10 @@ class Store:
             if os.path.islink(f"{self.state}/{name}"):
                 raise StoreError(f"{self.state / name} is a link, which memkit did not make. Delete it.")
 
-    def drop_cache(self) -> None:
+    def drop_cache(self, keep: str = "") -> None:
         self.refuse_links()
         for path in self.cache.glob("*"):
-            if path.suffix != ".lock":
+            if path.suffix != ".lock" and path.name != keep:
                 path.unlink(missing_ok=True)
 
     def journal(self, folder: Path) -> Path:

@@ -22,7 +22,7 @@ class Rules:
         self._path = (view.store.root / "CLAUDE.md").resolve()
 
     def _block(self) -> str:
-        return blocks.get_block(files.read_exact(self._path), "rules", self._path).replace("\r\n", "\n")
+        return re.sub("\r\n?", "\n", blocks.get_block(files.read_exact(self._path), "rules", self._path))
 
     def _write(self, block: str) -> None:
         content = "" if block.strip() == _TITLE else block

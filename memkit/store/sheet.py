@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from memkit.store import files, items, journal
-from memkit.store.items import ACTIVE, DONE, HEADINGS, OPEN, Item
+from memkit.store.items import ACTIVE, DONE, HEADINGS, OPEN, STATUSES, Item
 from memkit.store.notes import Note
 from memkit.store.projects import from_folder_name
 from memkit.store.root import BACKLOG, Store
@@ -58,27 +58,29 @@ class Sheet:
         del self.lines[item.start : item.end]
         return block
 
-    def paste(self, block: list[str], status: str) -> int:
-        """Put an item's lines under the heading for `status`, made if missing. Returns where they start."""
+    def _section(self, status: str, heading: str) -> markdown.Section:
+        """The section for a status or, for open items, the one with that heading. It is made if missing."""
+        lines, end = self.lines, markdown.newline("".join(self.lines))
+        meanings = {section: items.meaning(section.title) for section in markdown.sections(lines)}
+        title = HEADINGS.get(status, heading)
+        if matching := [s for s, meaning in meanings.items() if (meaning == status != OPEN) or s.title == title]:
+            return min(matching, key=lambda s: (s.level, not title.lower().startswith(markdown.words(s.title))))
+        level = min((section.level for section, meaning in meanings.items() if meaning in HEADINGS), default=2)
+        later = HEADINGS.keys() & STATUSES[STATUSES.index(status) + 1 :]
+        at = next((s.start for s, meaning in meanings.items() if meaning in later and s.level == level), len(lines))
+        new = [f"{'#' * level} {title}{end}", *([end] if at < len(lines) else [])]
+        if at == len(lines) and not any(i == at for i, _ in markdown.prose([*lines, "x"])):
+            at = markdown.header_end(lines)  # The file ends inside a fence that was never closed.
+        edits.insert(lines, at, [end] * bool(at and lines[at - 1].strip()) + new)
+        return next(section for section in markdown.sections(lines) if section.start >= at)
+
+    def paste(self, block: list[str], status: str, heading: str = "") -> int:
+        """Put an item's lines under the heading for `status`. Returns where they start."""
         if not self.lines and not self._before:
             self.lines = markdown.split_lines(files.template(BACKLOG))
-        lines = self.lines
-        end, status = markdown.newline("".join(lines)), ACTIVE if status == OPEN else status
+        section = self._section(ACTIVE if status == OPEN and not heading else status, heading)
+        lines, end = self.lines, markdown.newline("".join(self.lines))
         sections = markdown.sections(lines)
-        meanings = [(section, items.meaning(section.title)) for section in sections]
-        matching = [section for section, meaning in meanings if meaning == status]
-        if not matching:
-            later = list(HEADINGS)[list(HEADINGS).index(status) + 1 :]
-            level = min((section.level for section, meaning in meanings if meaning in HEADINGS), default=2)
-            at = next((s.start for s, meaning in meanings if meaning in later and s.level == level), len(lines))
-            new = [f"{'#' * level} {HEADINGS[status]}{end}", *([end] if at < len(lines) else [])]
-            if at == len(lines) and not any(i == at for i, _ in markdown.prose([*lines, "x"])):
-                at = markdown.header_end(lines)  # The file ends inside a fence that was never closed.
-            edits.insert(lines, at, [end] * bool(at and lines[at - 1].strip()) + new)
-            return self.paste(block, status)
-        section = min(
-            matching, key=lambda s: (s.level, not HEADINGS[status].lower().startswith(markdown.words(s.title)))
-        )
         own = next((other.start for other in sections if other.start > section.start), section.end)
         there = [i for i in self.items() if section.body <= i.start < own and i.shape == "bullet"]
         block = [*block[:-1], block[-1] if block[-1].endswith(("\n", "\r")) else block[-1] + end]
@@ -121,7 +123,7 @@ def reworded(block: list[str], item: Item, *, add: str = "", stamp: str | None =
 def ticked(line: str, done: bool) -> str:
     """An item's first line with its box ticked or cleared. A plain bullet gets a box when it is done."""
     bullet, mark = re.match(items.BULLET, line), "x" if done else " "
-    if not bullet or (bullet[3] in ("x", "X", "-")) == done:
+    if not bullet or items.is_ticked(bullet[3]) == done:
         return line
     left, right = bullet.span(3)
     return line[:left] + mark + line[right:] if left > 0 else f"{bullet[0]}[{mark}] {line[bullet.end() :]}"

@@ -15,14 +15,15 @@ from memkit.store.filters import Filter
 from memkit.store.notes import Note
 from memkit.store.projects import Project, Projects
 from memkit.store.root import Store
+from memkit.text import fold
 
 T = TypeVar("T")
 
 
 def pick(name: str, choices: Sequence[T], label: Callable[[T], str], missing: str) -> T:
     """The one choice whose label is `name`, else ends in it after a slash, else contains it."""
-    wanted = " ".join(name.casefold().split())
-    labels = [" ".join(label(choice).casefold().split()) for choice in choices]
+    wanted = " ".join(fold(name).split())
+    labels = [" ".join(fold(label(choice)).split()) for choice in choices]
     tests: list[Callable[[str], bool]] = [wanted.__eq__, lambda s: s.endswith(f"/{wanted}"), lambda s: wanted in s]
     for test in tests if wanted else ():
         found = [choice for choice, text in zip(choices, labels, strict=True) if test(text)]
@@ -97,7 +98,10 @@ class View:
         """The project that something new is written for."""
         if project and is_global:
             raise BadInput("Give either --project or --global, not both.")
-        return None if is_global else self.named(project) if project else self.project
+        chosen = None if is_global else self.named(project) if project else self.project
+        if self.agent and project and chosen and not self.everything.admits(chosen.name):
+            raise BadInput(f"Memory for {project} is {self.projects.mode(chosen)}, so it is not open from here.")
+        return chosen
 
     def owner_of(self, project: str | None) -> Project | None:
         """The project that a stored note or item names."""
@@ -129,10 +133,10 @@ class View:
 
     def find_in(self, catalog: Catalog, name: str) -> Note:
         name = name.strip().encode("utf-8", "replace").decode()
-        part = (name[:-3] if name.lower().endswith(".md") else name).removeprefix("memory/").casefold()
+        part = fold(name).removesuffix(".md").removeprefix("memory/")
         path, where = os.path.abspath(os.path.expanduser(name)), self.with_archive
-        fold = "lower" if part.isascii() else "casefold"  # SQLite's own is much the quicker.
-        found = catalog.select(where, f"path = ? OR instr({fold}(id), ?)", path, part)
+        folding = "lower" if part.isascii() else "fold"  # SQLite's own is much the quicker.
+        found = catalog.select(where, f"path = ? OR instr({folding}(id), ?)", path, part)
         if exact := [n for n in found if str(n.path) == path] or [n for n in found if n.id == name]:
             if len(exact) > 1:
                 raise Ambiguous(name, [str(note.path) for note in exact])

@@ -108,7 +108,7 @@ class Draft:
         }
         text = render(title, old.date if old else day, body, fields, self.header or markdown.split_header(before)[0])
         path = old.path if old else new_path(folder, title, day)
-        if text != before:
+        if files.readable(path, text) != before:
             if old and not set(markdown.split_header(before)[1].split("\n")) <= set(text.split("\n")):
                 Trash(view).keep_copy(old, "replaced")
                 view.store.remark("This replaces the session's earlier save, which is in the trash.")
@@ -148,7 +148,7 @@ class Draft:
             if first or f"\n{content.strip()}\n" not in f"\n{present}\n":
                 text = edits.edit_section(text, name, content, replace=first)
             done.add(markdown.literal(name))
-        if text != before and replace:
+        if files.readable(path, text) != before and replace:
             Trash(self.view).keep_copy(note, "replaced")
         if text != before and "updated" in header.read(text):
             fields["updated"] = dates.stamp(time.time())
@@ -157,8 +157,11 @@ class Draft:
         return reread(self.view, self.view.owner_of(note.project), note.path)
 
 
-def pin(view: View, note: Note, pinned: bool) -> Note:
+def pin(view: View, id: str, pinned: bool) -> Note:
+    note, successor = view.consult(lambda catalog: (view.find_in(catalog, id), catalog.successors(view.everything)))
     editable(view, note, "pin")
     if pinned != note.pinned:
         notes.set_fields(note, pinned=pinned)
+    if pinned and (newer := successor(note.id)):
+        view.store.remark(f"No briefing shows it while {newer} supersedes it.")
     return note._replace(pinned=pinned)

@@ -142,12 +142,11 @@ class Exchange:
         base, arriving = self._load()
         hidden = set(map(mark, self.view.projects.hidden(None)))
         # A project that we withdrew is back as soon as it is on here.
-        withdrawn = {*(self.withdrawn if self.tip else base.withdrawn), *base.mine} - (set(base.mine) - hidden)
+        withdrawn = {*(self.withdrawn if self.tip else base.withdrawn)} - set(base.mine) | hidden
         outgoing, incoming = Screen(self.view, withdrawn), Screen(self.view, withdrawn)
         before = here = local.snapshot(self.view, outgoing)
         differing = {p: id for p, id in self.tree.items() if p in local.LISTS or id != here.blobs.get(p)}
         texts = incoming.passed(self.remote.read(differing))
-        withdrawn |= hidden & set(map(mark, incoming.caught))
         for name in sorted(name for name in outgoing.caught if mark(name) in withdrawn - hidden):
             self.store.remark(f"{name} is private or off on another machine, so what this one has of it stays here.")
 
@@ -160,7 +159,7 @@ class Exchange:
             # What went missing meanwhile waits for the next sync, which can tell whether it was wiped.
             left |= here.unreadable | ({*before.blobs, *self.received} - {*self.removed, *here.texts})
         common = _except(theirs, left, base.notes)
-        mine = sorted({*base.mine, *withdrawn & hidden})
+        mine = sorted({*base.mine, *hidden})
         return Base("".join(self.pushes[-1:]), common, texts.get(BACKLOG, ""), sorted(withdrawn), mine), here, left
 
     def _prepare(self, base: Base, here: local.Snapshot, left: set[str]) -> tuple[dict[str, str | None], int | None]:

@@ -1,1 +1,8 @@
 """Text in, text out: nothing here touches a file."""
+
+from unicodedata import normalize
+
+
+def fold(text: str) -> str:
+    """A name as it is compared: whatever its case, and however its accents were typed."""
+    return normalize("NFC", text).casefold()

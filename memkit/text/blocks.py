@@ -7,7 +7,7 @@ from memkit.text.markdown import newline
 
 
 def _block(text: str, name: str, where: object) -> tuple[int, int, int, int] | None:
-    marks = list(re.finditer(rf"(?m)(?:^|(?<=\ufeff))<!-- memkit:{name}:(begin|end) -->", text))
+    marks = list(re.finditer(rf"(?<![^\r\n\ufeff])<!-- memkit:{name}:(begin|end) -->", text))
     if not marks:
         return None
     if [mark[1] for mark in marks] != ["begin", "end"]:

@@ -16,7 +16,7 @@ _KEY = r"[\"']?([\w-]+)[\"']? *:"
 
 def _unquote(value: str) -> str:
     value = value.strip()
-    if len(value) < 2 or value[0] not in "'\"" or value[-1] != value[0]:
+    if len(value) < 2 or value[0] + value[-1] not in ("''", '""', "“”"):
         return value
     if value[0] == "'":
         return value[1:-1].replace("''", "'")
@@ -26,6 +26,27 @@ def _unquote(value: str) -> str:
         return value[1:-1]
 
 
+def _uncommented(value: str) -> str:
+    """YAML would take "#44" or "#tag" for a comment too, which nobody means."""
+    quoted = max(map(value.rfind, "\"']")) if value.lstrip()[:1] in "\"'[" else 0
+    comment = f"{value.rstrip()} ".find(" # ", max(quoted, 0))
+    return value[: comment if comment >= 0 else None].strip()
+
+
+def _closed(note: str) -> str:
+    """A note whose header lacks its closing rule gets one, after the keys."""
+    opening = re.match(r"\ufeff?---(\r?\n)(?:[a-z_]{1,30}: .*\n)++(?=[#\r\n])", note[:MAX_HEADER])
+    if opening and not markdown.split_header(note)[0]:
+        return f"{opening[0]}---{opening[1]}{note[opening.end() :]}"
+    return note
+
+
+def _margin(lines: list[str]) -> str:
+    """The indent that all the keys share."""
+    first = next((line for line in lines if re.match(f" *{_KEY}", line)), "")
+    return first[: len(first) - len(first.lstrip(" "))]
+
+
 def _by_line(lines: list[str]) -> tuple[Fields, bool]:
     """What a line-by-line reading gives, and whether a YAML parser would have nothing to add."""
     fields: Fields = {}
@@ -33,18 +54,16 @@ def _by_line(lines: list[str]) -> tuple[Fields, bool]:
     for line in filter(str.strip, lines):
         bare = line.strip()
         if match := re.match(_KEY, line):
-            key, value = match[1].lower(), line[match.end() :].strip()
+            key, value = match[1].lower(), _uncommented(line[match.end() :])
             if value.startswith("[") and value.endswith("]"):
                 parts = re.findall(r"""\s*("(?:[^"\\]|\\.)*"?|'(?:[^']|'')*'?|[^,]+)""", value[1:-1])
                 fields[key] = [_unquote(part) for part in parts]
             else:
                 fields[key] = "" if value in _NULL else _unquote(value)
                 flat = flat and (value[:1] or "x") not in "[{|>&*!"
-            # YAML would take "#44" or "#tag" for a comment too, which nobody means.
-            flat = flat and (" # " not in f" {value} " or value[-1] in "\"']")
         elif bare.startswith("- ") and key and (isinstance(items := fields[key] or [], list)):
-            items.append(_unquote(bare[2:]))
-            fields[key], flat = items, flat and " # " not in bare
+            items.append(_unquote(_uncommented(bare[1:])))
+            fields[key] = items
         elif key == "metadata" and (match := re.match(_KEY, bare)):  # Claude Code's auto memory.
             fields.setdefault(match[1].lower(), _unquote(bare[match.end() :]))
         elif not bare.startswith("#"):
@@ -57,8 +76,9 @@ def read(note: str) -> Fields:
 
     Importing the YAML parser takes as long as a search, so it sees only headers that need it.
     """
-    inner = markdown.split_lines(markdown.split_header(note)[0])[:-1]
-    inner = [line[:MAX_HEADER] for line in inner if line.strip("\ufeff \t\r\n") != "---"]
+    lines = markdown.split_lines(markdown.split_header(_closed(note))[0])[:-1]
+    margin = _margin(lines)
+    inner = [line[:MAX_HEADER].removeprefix(margin) for line in lines if line.strip("\ufeff \t\r\n") != "---"]
     fields, flat = _by_line(inner)
     text = "".join(inner)
     nesting = sum(map(text.count, ("[", "{", "- - ", "? ", "<<")))
@@ -103,16 +123,17 @@ def _render(value: Value) -> str:
 def update(text: str, values: Mapping[str, Value]) -> str:
     """Set these keys, removing those whose value is empty, and leave the rest of the file alone."""
     bom = "\ufeff" if text.startswith("\ufeff") else ""
-    lines, end = markdown.split_lines(text[len(bom) :]), markdown.newline(text)
+    lines, end = markdown.split_lines(_closed(text)[len(bom) :]), markdown.newline(text)
     if not markdown.header_end(lines):
         lines[:0] = [f"---{end}", f"---{end}"]
     close = markdown.header_end(lines) - 1
+    margin = _margin(lines[:close])
     for key, value in values.items():
-        keys = (re.match(_KEY, line) for line in lines[:close])
+        keys = (re.match(margin + _KEY, line) for line in lines[:close])
         start = stop = next((i for i, match in enumerate(keys) if match and match[1].lower() == key), close)
-        while stop < close and (stop == start or lines[stop][0] in " \t-"):
+        while stop < close and (stop == start or lines[stop].removeprefix(margin)[0] in " \t-"):
             stop += 1
-        new = [f"{key}: {_render(value)}{end}"] if value or type(value) is float else []
+        new = [f"{margin}{key}: {_render(value)}{end}"] if value or type(value) is float else []
         lines[start:stop] = new
         close += len(new) - (stop - start)
     return bom + "".join(lines[2:] if close == 1 else lines)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memkit.text import fold
+
 # What people call the usual sections.
 SECTIONS = {
     "Context": "context|contexte|contexto|kontext|background|summary|overview|goal|goals|objective|목표|背景",
@@ -47,7 +49,7 @@ def header_end(lines: list[str]) -> int:
     for end in range(start + 1, len(lines)):
         if lines[end].rstrip() in ("---", "..."):
             inner = lines[start + 1 : end]
-            keyed = any(re.match(r"[\"']?[\w-]+[\"']? *:", line) for line in inner)
+            keyed = any(re.match(r" {0,4}[\"']?[\w-]+[\"']? *:", line) for line in inner)
             return end + 1 if keyed or not inner else 0  # Otherwise it is prose between two rules.
     return 0
 
@@ -104,12 +106,12 @@ def sections(lines: list[str]) -> list[Section]:
 
 def words(title: str) -> str:
     """A heading without its case, emoji, numbering and punctuation."""
-    return " ".join(re.findall(r"[^\W\d_]+", title.casefold()))
+    return " ".join(re.findall(r"[^\W\d_]+", fold(title)))
 
 
 def literal(title: str) -> str:
     """A heading without its case, emoji and punctuation."""
-    return " ".join(re.findall(r"[^\W_]+", title.casefold())) or title
+    return " ".join(re.findall(r"[^\W_]+", fold(title))) or title
 
 
 def canonical(title: str) -> str:

@@ -5,7 +5,7 @@ const INLINE = new RegExp([
   /(?<!`)(?<ticks>`{1,3})(?!`)(?<code>[^]{1,1000}?)(?<!`)\k<ticks>(?!`)/,
   /\[\[(?<wiki>[^[\]\n]{1,200})\]\]/,
   /(?<image>!?)\[(?<label>[^[\]]{0,300})\]\(<?(?<target>(?:[^\s()<>]|\(\w*\)){0,999})>?(?: "[^"]{0,200}")?\)/,
-  /(?<url>https?:\/\/[^\s<>`]{0,999}[^\s<>`.,:;!?"')\]*])/,
+  /(?<url>https?:\/\/[^\s<>`]{0,999}(?:[^\s<>`.,:;!?"')\]*]|(?<=\([\w%-]{1,80})\)))/,
   /\*\*(?<strong>\S[^]{0,500}?)\*\*(?!\*)/,
   /~~(?<del>\S[^]{0,500}?)~~/,
   /(?<![\w*])(?<mark>[*_])(?<em>[^\s*_][^*\n]{0,300}?)(?<!\s)\k<mark>(?![\w*])/,
@@ -44,7 +44,7 @@ function inline(text) {
 
 function table([head, , ...rows]) {
   const cells = (line) => line.trim().replace(/^\||\|$/g, "").split(/(?<!\\)\|/);
-  const row = (line, tag) => el("tr", cells(line).map((cell) => el(tag, inline(cell.trim()))));
+  const row = (line, tag) => el("tr", cells(line).map((cell) => el(tag, inline(cell.trim().replaceAll("\\|", "|")))));
   return el("div.wide", el("table", row(head, "th"), rows.map((line) => row(line, "td"))));
 }
 

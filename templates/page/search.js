@@ -4,9 +4,13 @@ let terms = [];
 let anyTerm = null;
 let nextSlice;
 
+const bare = (text) => text.normalize("NFD").replace(/(?<=[a-z])\p{M}+/giu, "").normalize().toLowerCase();
+const LATIN = Array.from({ length: 0x180 }, (_, code) => String.fromCharCode(code));
+const anyAccent = (letter) => `[${LATIN.filter((other) => bare(other) === letter).join("")}]`;
+
 function setQuery(query = "") {
   const words = [...query.slice(0, 300).matchAll(/"([^"]+)"?|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
-  const patterns = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const patterns = words.map((word) => bare(word).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/[a-z]/g, anyAccent));
   terms = patterns.map((pattern) => new RegExp(pattern, "i"));
   anyTerm = words.length ? new RegExp(`(${patterns.join("|")})`, "i") : null;
 }

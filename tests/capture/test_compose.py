@@ -170,3 +170,10 @@ def test_quoted_markdown_cannot_break_the_structure(session: Transcript) -> None
     assert quoted == code + "\n"
     starts = [line for line in text.splitlines() if line.lstrip("- ").startswith(("#", "```", "~~~"))]
     assert starts == ["## Context", "## Resolved", "## Files"]
+
+
+def test_saying_that_nothing_is_left_clears_the_earlier_steps(session: Transcript) -> None:
+    session.work("Add a job queue", "Added Celery.\n\nNext steps:\n- Set up RabbitMQ")
+    assert "## TODO" in composed(session).body
+    session.work("No, use a Postgres table", "Switched to a table. Nothing is left to do.")
+    assert "## TODO" not in composed(session).body

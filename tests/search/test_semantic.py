@@ -98,3 +98,10 @@ except MemkitError as error:
 """
     [line] = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     assert "[semantic]" in line
+
+
+def test_vectors_outlive_a_change_of_mode(find, memory, root):
+    find("vehicle")
+    before = stored(root)
+    memory.project("private")
+    assert stored(root) == before > 0

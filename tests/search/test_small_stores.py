@@ -42,3 +42,8 @@ def test_an_offer_ignores_the_header_and_names_a_successor(memory, hook):
     assert f"superseded by [{new.id}]" in hook(
         "UserPromptSubmit", prompt="Is long polling right for the telegram bridge?"
     )
+
+
+def test_a_match_in_a_heading_shows_what_is_under_it(memory):
+    memory.save("Queue", decisions=["SQLite needs no server"])
+    assert "SQLite" in memory.search("decisions")[0].snippet
