@@ -14,7 +14,7 @@ from memkit.text import fold
 NEWEST = "date DESC, time DESC, id DESC"
 # Conditions on a note's kind: the store's own notes, those with a repository's, and all but bank documents.
 OWN, OWN_OR_SHARED = "kind IN ('written', 'captured')", "kind IN ('written', 'captured', 'repo')"
-NO_BANK = "kind NOT LIKE '%bank'"
+NO_BANK, SUPERSEDING = "kind NOT LIKE '%bank'", "supersedes != ''"
 
 _FIELDS = [field for field in Note._fields if field not in Note._field_defaults]
 _LISTS = ("tags", "files", "supersedes")  # Stored with a line end around each value, so a filter matches whole ones.
@@ -77,7 +77,7 @@ class Catalog:
     def successors(self, where: Filter) -> Callable[[str], str | None]:
         """A function from a note's id to the id of the note that supersedes it."""
         newer: dict[str, list[Note]] = {}
-        for note in self.select(Filter(where.projects, archived=True, hidden=where.hidden), "supersedes != ''"):
+        for note in self.select(Filter(where.projects, archived=True, hidden=where.hidden), SUPERSEDING):
             for old in note.supersedes:
                 newer.setdefault(stem(old).removesuffix(".md"), []).append(note)
 

@@ -8,11 +8,12 @@ from urllib.parse import unquote
 from memkit.errors import BadInput
 from memkit.store import config, files, ledger, places, projects
 from memkit.store.cache import consult
+from memkit.store.catalog import SUPERSEDING
 from memkit.store.filters import Filter
 from memkit.store.items import OPEN, Item
 from memkit.store.notes import set_fields
 from memkit.store.projects import Project
-from memkit.store.root import VECTORS
+from memkit.store.root import CATALOG, VECTORS
 from memkit.store.sheet import Sheet, relink, reworded
 from memkit.store.trash import drop_mentions
 from memkit.store.view import View
@@ -66,11 +67,12 @@ def _move(view: View, project: Project, apart: bool) -> int:
 
 def _move_notes(view: View, project: Project, source: Path, target: Path) -> dict[str, str]:
     """Returns each note's new path by its old one, both within their shelves."""
-    mine, place, links = Filter(project.names), places.Place("written", source / "memory"), {}
-    notes = consult(view.store, [place], None, lambda catalog: catalog.select(Filter(archived=True)), True)
-    if source == view.store.root:
-        others, notes = ([note for note in notes if mine.admits(note.project) == ours] for ours in (False, True))
-        drop_mentions(others, {note.path.stem for note in notes})
+    store, place, links = view.store, places.Place("written", source / "memory"), {}
+    common = source == store.root
+    mine, others = Filter(project.names if common else None, archived=True), Filter(archived=True, hidden=project.names)
+    file = store.cache / CATALOG if common and store.config.indexed else None
+    notes, successors = consult(store, [place], file, lambda c: (c.select(mine), c.select(others, SUPERSEDING)), True)
+    drop_mentions(successors if common else [], {note.path.stem for note in notes})
     for note in notes:
         if not note.project:  # Put in the private store by hand; it must not become global.
             set_fields(note, project=project.name)

@@ -9,7 +9,7 @@ from pathlib import Path
 from memkit.errors import BadInput, StoreError
 from memkit.store import config, files, journal
 
-BACKLOG, VECTORS = "BACKLOG.md", "vectors.db"
+BACKLOG, CATALOG, VECTORS = "BACKLOG.md", "notes.db", "vectors.db"
 MAX_TEXT = 1_000_000
 LOCK_SECONDS = 30
 

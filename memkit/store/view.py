@@ -14,7 +14,7 @@ from memkit.store.catalog import Catalog
 from memkit.store.filters import Filter
 from memkit.store.notes import Note
 from memkit.store.projects import Project, Projects
-from memkit.store.root import Store
+from memkit.store.root import CATALOG, Store
 from memkit.text import fold
 
 T = TypeVar("T")
@@ -120,7 +120,7 @@ class View:
     def consult(self, work: Callable[[Catalog], T], *, patient: bool = True) -> T:
         """Run `work` on the catalog of all that can be seen. A private project has a cache of its own."""
         shelf = self.projects.shelf(self.project) if self.mode == "private" else None
-        name = f"private-{zlib.crc32(os.fsencode(shelf.name)):08x}.db" if shelf else "notes.db"
+        name = f"private-{zlib.crc32(os.fsencode(shelf.name)):08x}.db" if shelf else CATALOG
         file = self.store.cache / name if self.store.config.indexed else None
         return cache.consult(self.store, places.visible(self.projects, self.project), file, work, patient)
 
