@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class MemkitError(Exception):
@@ -56,3 +59,11 @@ def disk_errors() -> Iterator[None]:
         raise StoreError(
             f"{where}: {error.strerror or error}. Check free space and permissions, then try again."
         ) from error
+
+
+def public(cls: type[T]) -> type[T]:
+    """For a class that users call: each of its public methods raises only memkit's errors for the disk."""
+    for name, method in vars(cls).items():
+        if callable(method) and not name.startswith("_"):
+            setattr(cls, name, disk_errors()(method))
+    return cls

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from memkit.errors import BadInput, disk_errors
+from memkit.errors import BadInput, public
 from memkit.store import sessions
 from memkit.store.config import MAX_BUDGET, MIN_BUDGET
 from memkit.store.filters import Filter
@@ -58,6 +58,7 @@ def _filter(view: View, given: Filters) -> Filter:
     )
 
 
+@public
 class Memory:
     """A store of notes and a backlog, seen from one project. Every call reads the files afresh.
 
@@ -126,7 +127,6 @@ class Memory:
 
         return Trash(self.view(), before_emptying=purge)
 
-    @disk_errors()
     def save(
         self,
         title: str = "",
@@ -174,7 +174,6 @@ class Memory:
                 Backlog(view).change(sheet, entry, note=note)
         return note
 
-    @disk_errors()
     def search(
         self,
         query: str,
@@ -196,7 +195,6 @@ class Memory:
             lambda c: search(c, query, engine=chosen, where=where, limit=limit, regex=regex, favour=favour)
         )
 
-    @disk_errors()
     def recent(
         self, limit: int = 10, *, by_priority: bool = False, pinned: bool = False, **filters: Unpack[Filters]
     ) -> list[Note]:
@@ -207,7 +205,6 @@ class Memory:
         where = _filter(view, filters)
         return view.consult(lambda catalog: listing.recent(view, catalog, where, max(limit, 0), by_priority, pinned))
 
-    @disk_errors()
     def show(self, *ids: str) -> list[Note]:
         """The notes with these ids, or unambiguous parts of ids. This counts as a use of each."""
         from memkit.store import priority
@@ -226,7 +223,6 @@ class Memory:
         before, note, after = self.neighbours(id, around=around)
         return [*before, note, *after]
 
-    @disk_errors()
     def neighbours(self, id: str, *, around: int = 5) -> tuple[list[Note], Note, list[Note]]:
         """`timeline` in three parts."""
         from memkit.store import listing
@@ -234,7 +230,6 @@ class Memory:
         view = self.view()
         return view.consult(lambda catalog: listing.neighbours(view, catalog, id, max(around, 0)))
 
-    @disk_errors()
     def context(
         self, *, budget: int | None = None, project: str | None = None, conversation: Sequence[str] = ()
     ) -> str:
@@ -252,7 +247,6 @@ class Memory:
         room = min(budget or view.store.config.budget, MAX_BUDGET)
         return "" if view.mode == "off" else view.consult(lambda c: briefing.write(view, c, room, conversation))
 
-    @disk_errors()
     def changelog(self, **filters: Unpack[Filters]) -> list[dict[str, Any]]:
         """For each note that has any, what was resolved and decided."""
         from memkit import changelog
@@ -260,7 +254,6 @@ class Memory:
         view = self.view()
         return view.consult(lambda catalog: changelog.entries(catalog, _filter(view, filters)))
 
-    @disk_errors()
     def pin(self, id: str, pinned: bool = True) -> Note:
         """Keep a note in every briefing, and out of the archive."""
         from memkit.store import writing
@@ -271,7 +264,6 @@ class Memory:
     def unpin(self, id: str) -> Note:
         return self.pin(id, False)
 
-    @disk_errors()
     def forget(self, *ids: str) -> list[Note]:
         """Move notes to the trash, with what was captured of their sessions."""
         from memkit.store import moving
@@ -279,7 +271,6 @@ class Memory:
         with (view := self.view()).writing():
             return moving.forget(view, ids)
 
-    @disk_errors()
     def restore(self, *ids: str) -> list[Path]:
         """Bring notes back from the trash or the archive."""
         from memkit.store import moving
@@ -287,7 +278,6 @@ class Memory:
         with (view := self.view()).writing():
             return moving.restore(view, ids)
 
-    @disk_errors()
     def share(self, id: str) -> Note:
         """Move a note into the repository's .claude/memory/, for the team."""
         from memkit.store import moving
@@ -295,7 +285,6 @@ class Memory:
         with (view := self.view()).writing():
             return moving.share(view, view.find(id)[0])
 
-    @disk_errors()
     def prune(self, *, dry_run: bool = False, repository: bool = True) -> list[str]:
         """Archive what has aged, and describe each thing. `repository` includes a bank that lies in it."""
         from memkit.store import archive
@@ -303,7 +292,6 @@ class Memory:
         with (view := self.view()).writing():
             return archive.prune(view, dry_run, repository)
 
-    @disk_errors()
     def project(self, mode: str | None = None) -> dict[str, Any]:
         """The current project. With a mode (on, private or off), set that first and move what is stored."""
         view, moved = self.view(), 0
@@ -316,13 +304,11 @@ class Memory:
         name, _, folder, _, branch = view.project or [None] * 5
         return {"name": name, "mode": view.mode, "folder": folder and str(folder), "branch": branch, "moved": moved}
 
-    @disk_errors()
     def projects(self) -> list[str]:
         """The names of the projects for which something has been written, private and off ones apart."""
         view = self.view()
         return sorted(project.name for project in view.projects.known() if view.everything.admits(project.name))
 
-    @disk_errors()
     def download_model(self, progress: Callable[[str], None] = lambda line: None) -> Path:
         """Fetch the semantic engine's model, which is memkit's only download, and embed the notes."""
         from memkit.search import model
@@ -334,7 +320,6 @@ class Memory:
         semantic.embed_all(view.store, view.select(view.everything), progress)
         return folder
 
-    @disk_errors()
     def capture(self, *transcripts: Path | str) -> list[Note]:
         """Make or update the captured note of each transcript. Returns the notes that changed."""
         from memkit.capture.keeper import Keeper
@@ -360,16 +345,14 @@ class Memory:
 
         return page.write(self.view(), out)
 
-    @disk_errors()
     def warm(self) -> None:
         """Bring the search cache up to date, so that the next search need not."""
-        from memkit import search
+        from memkit.search import index
 
         view = self.view()
         if view.store.config.indexed:
-            view.consult(search.warm)
+            view.consult(index.update)
 
-    @disk_errors()
     def status(self) -> dict[str, Any]:
         """What is stored, what is wired into Claude Code, and the last capture."""
         from memkit.claude import status

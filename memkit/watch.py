@@ -47,7 +47,6 @@ def _sizes(memory: Memory) -> dict[Path, int]:
     return {path: path.stat().st_size for path in memory.root.glob("projects/*/*.jsonl") if path.is_file()}
 
 
-@disk_errors()
 def _refresh(memory: Memory, context: Path | None) -> None:
     memory.warm()
     if context:
@@ -57,7 +56,6 @@ def _refresh(memory: Memory, context: Path | None) -> None:
             files.write(context.resolve(), new)
 
 
-@disk_errors()
 def watch(memory: Memory, context: Path | None, tell: Callable[[str], None]) -> None:
     """Run until interrupted. Transcripts are taken in when they grow; older ones are left to `capture --all`."""
     view, cue = memory.view(), _Cue()
@@ -81,7 +79,7 @@ def watch(memory: Memory, context: Path | None, tell: Callable[[str], None]) -> 
                             sizes[path] = size
                             if note := keeper.capture(path):
                                 tell(f"Captured {note.id}")
-                _refresh(memory, context)
+                    _refresh(memory, context)
             except MemkitError as error:
                 log.record(view.store, str(error))
                 tell(str(error))

@@ -1,7 +1,8 @@
 """What has been learned from a transcript so far: a bounded, redacted state that can be saved and resumed."""
 
 import json
-from typing import Any, NamedTuple, Self
+import zlib
+from typing import NamedTuple, Self
 
 from memkit.capture import prose
 from memkit.capture.prose import code
@@ -63,28 +64,16 @@ class Digest:
     def to_json(self) -> str:
         """Serialise all but what the caller gives each time."""
         state = {name: value for name, value in vars(self).items() if name not in _GIVEN}
-        return json.dumps({"version": VERSION, **state}, ensure_ascii=False, separators=(",", ":"))
+        return json.dumps({"seal": _seal(state), **state}, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
-    def from_json(cls, text: str, inherited: frozenset[str] = frozenset()) -> Self:
-        digest = cls(inherited)
-        try:
-            state = json.loads(text)
-            if state.pop("version") != VERSION or state.keys() != vars(digest).keys() - _GIVEN:
-                raise ValueError("not a digest of this version")
-            _typed(state.values(), *(type(getattr(digest, name)) for name in state))
-            if state["offset"] < 0:
-                raise ValueError("malformed digest")
-            vars(digest).update(state)
-            digest.passages = {
-                kind: [Passage(*_typed(row, int, int, str)) for row in state["passages"][kind]] for kind in _ROOM
-            }
-            digest.failures = {k: Failure(*_typed(row, int, *[str] * 5)) for k, row in state["failures"].items()}
-            digest.waiting = {key: _typed(row, str, str) for key, row in state["waiting"].items()}
-            for values, kind in ((digest.tasks, str), (digest.follows, int), (digest.helpers, int)):
-                _typed(values.values(), *[kind] * len(values))
-        except (AttributeError, KeyError, TypeError, RecursionError) as error:
-            raise ValueError("malformed digest") from error
+    def from_json(cls, text: str) -> Self:
+        digest, state = cls(), json.loads(text)
+        if not isinstance(state, dict) or state.pop("seal", None) != _seal(state):
+            raise ValueError("a damaged digest, or one of another version")
+        vars(digest).update(state)
+        digest.passages = {kind: [Passage(*row) for row in rows] for kind, rows in state["passages"].items()}
+        digest.failures = {name: Failure(*row) for name, row in state["failures"].items()}
         return digest
 
     def say(self, text: str) -> None:
@@ -145,8 +134,5 @@ class Digest:
             self.first_words = self.ai_title = ""
 
 
-def _typed(values: Any, *types: type) -> Any:
-    row = tuple(values)
-    if tuple(map(type, row)) != types:
-        raise ValueError("malformed digest")
-    return row
+def _seal(state: object) -> int:
+    return zlib.crc32(json.dumps([VERSION, state]).encode())

@@ -57,7 +57,7 @@ class Job(NamedTuple):
         """The digest brought up to date, and the last answer that the transcript may still lack."""
         state = files.read_state(sessions.file(self.view.store, self.session, "digest"))
         try:
-            digest = Digest.from_json(state.get("digest", ""))
+            digest = Digest.from_json(str(state.get("digest")))
         except ValueError:
             digest = Digest()
             digest.offset, digest.cwd = progress.start, self.first.cwd

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from memkit.claude import settings, wiring
-from memkit.errors import BadInput, disk_errors, require_mcp
+from memkit.errors import BadInput, require_mcp
 from memkit.store import files
 from memkit.store.root import BACKLOG, Store
 from memkit.text import blocks
@@ -27,7 +27,6 @@ class Setup:
     def changes(self) -> list[str]:
         return [what for what, _ in self.steps if what]
 
-    @disk_errors()
     def apply(self) -> None:
         for _, action in self.steps:
             action()
@@ -68,7 +67,6 @@ class Setup:
             text = files.read_exact(backup) if as_before else settings.render(found, text)
         self._undo(path, text, what, not found)
 
-    @disk_errors()
     def plan_init(self) -> "Setup":
         store = self.store
         if not store.memory.is_dir():
@@ -128,7 +126,6 @@ class Setup:
         if found != settings.read(path):
             self._change(path, settings.render(found, files.read_exact(path)), "added the hooks and permissions")
 
-    @disk_errors()
     def plan_desktop(self) -> None:
         require_mcp()
         path = wiring.desktop_settings()
@@ -150,7 +147,6 @@ class Setup:
                 settings.drop(found, ("mcpServers",), None, settings.read(self.backups / path.name))
             self._undo_json(path, found, "removed the server")
 
-    @disk_errors()
     def plan_uninstall(self) -> "Setup":
         store, found = self.store, settings.read(self.settings)
         original = settings.read(self.backups / self.settings.name)

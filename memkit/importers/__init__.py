@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
-from memkit.errors import BadInput, NotFound, disk_errors
+from memkit.errors import BadInput, NotFound
 from memkit.importers import claude_mem, folders
 from memkit.importers.intake import Intake, Report
 from memkit.store import places
@@ -26,7 +26,6 @@ def _default(view: View, tool: str) -> Path:
     return top / folders.LTM if tool == "ltm" else claude_mem.default()
 
 
-@disk_errors()
 def import_from(
     view: View,
     tool: str,

@@ -10,7 +10,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from memkit.errors import BadInput, disk_errors
+from memkit.errors import BadInput
 from memkit.store import banks, files
 from memkit.store.backlog import Backlog
 from memkit.store.notes import Note
@@ -23,7 +23,6 @@ MAX_TEXT, MAX_NOTE = 50_000_000, 100_000
 SCRIPTS = ("base", "markdown", "search", "notes", "boards", "insights", "app")
 
 
-@disk_errors()
 def write(view: View, out: Path | str | None = None) -> Path:
     """Write the page for its owner's eyes only, and return its path. By default it lies in the cache."""
     path = Path(os.path.abspath(os.path.expanduser(out))) if out else view.store.cache / "browse.html"

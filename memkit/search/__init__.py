@@ -6,7 +6,7 @@ from memkit.store.catalog import Catalog
 from memkit.store.config import ENGINES, LITERAL_ENGINES
 from memkit.store.filters import Filter
 
-__all__ = ["Hit", "Results", "search", "warm"]
+__all__ = ["Hit", "Results", "search"]
 
 
 def search(
@@ -40,10 +40,3 @@ def search(
 
         found = ranking.search(catalog, query, where, limit, favour)
     return Results(succession(catalog, where, found)[:limit], found.elsewhere)
-
-
-def warm(catalog: Catalog) -> None:
-    """Bring the full-text index up to date."""
-    from memkit.search import index
-
-    index.update(catalog)

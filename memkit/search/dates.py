@@ -3,8 +3,8 @@
 import re
 from datetime import date, timedelta
 
-_MONTHS = "january february march april may june july august september october november december"
-_UNITS = {"day": 1, "week": 7, "month": 30, "year": 365}
+from memkit.text.dates import DAYS, MONTHS, span
+
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _ANY_YEAR = 4  # a leap year that no note has
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?\b"
@@ -37,22 +37,17 @@ def period(text: str, today: date) -> Period | None:
 
 
 def _calendar(text: str, words: set[str]) -> Period | None:
-    for number, name in enumerate(_MONTHS.split(), 1):
+    for number, name in enumerate(MONTHS, 1):
         pattern = rf"\b(in |during )?(?:{_DAY} (?:of )?)?{name}\b(?: {_DAY})?(?:,? (\d{{4}})\b)?"
         match = re.search(pattern, text) if name in words else None
         if match and (name != "may" or any(match.groups())):
-            return _span(match[0], match[4] or _ANY_YEAR, number, match[2] or match[3])
+            return Period(*span(match[4] or _ANY_YEAR, number, match[2] or match[3]), match[0])
     if any(len(word) == 4 and word.startswith("20") for word in words):
         if match := re.search(r"(?<![\w-])(20\d\d)-(\d\d)(?:-(\d\d))?(?![\w-])", text):
-            return _span(match[0], *match.groups())
+            return Period(*span(*match.groups()), match[0])
         if match := re.search(r"\b(?:in|during) (20\d\d)\b", text):
-            return Period(date(int(match[1]), 1, 1), date(int(match[1]), 12, 31), match[0])
+            return Period(*span(match[1]), match[0])
     return None
-
-
-def _span(words: str, year: str | int, month: str | int, day: str | None) -> Period:
-    first = date(int(year), int(month), int(day or 1))
-    return Period(first, first if day else (first + timedelta(31)).replace(day=1) - timedelta(1), words)
 
 
 def _start(unit: str, day: date) -> date:
@@ -71,9 +66,9 @@ def _relative(text: str, words: set[str], today: date) -> Period | None:
             return Period(start, today, f"this {unit}")
         if f"last {unit}" in text:
             return Period(_start(unit, start - timedelta(1)), start - timedelta(1), f"last {unit}")
-    pattern = rf"\b(\d{{1,3}}|{'|'.join(_COUNTS)}) ({'|'.join(_UNITS)})s? ago\b"
+    pattern = rf"\b(\d{{1,3}}|{'|'.join(_COUNTS)}) ({'|'.join(DAYS)})s? ago\b"
     if "ago" in words and (match := re.search(pattern, text)):
-        days = _UNITS[match[2]]
+        days = DAYS[match[2]]
         middle = today - timedelta(days * (_COUNTS.get(match[1]) or int(match[1])))
         return Period(middle - timedelta(days // 2), middle + timedelta(days // 2), match[0])
     return None

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from memkit.errors import NotFound, disk_errors
+from memkit.errors import NotFound, public
 from memkit.store import items
 from memkit.store.items import ACTIVE, DONE, HOLD, STATUSES, Item
 from memkit.store.notes import Note
@@ -17,6 +17,7 @@ from memkit.text import fold
 MAX_ITEM = 1000
 
 
+@public
 class Backlog:
     """The open and finished work. An item is named by any unambiguous part of its text."""
 
@@ -52,7 +53,6 @@ class Backlog:
                     continue
         raise NotFound(missing.format(repr(name[:100])))
 
-    @disk_errors()
     def add(self, text: str, *, project: str | None = None, is_global: bool = False, note: str | None = None) -> Item:
         """Add an item to In Progress. If the project has that very item open, it is not added again."""
         view = self._view
@@ -87,7 +87,6 @@ class Backlog:
     def _note(self, id: str | None) -> Note | None:
         return self._view.find(id)[0] if id else None
 
-    @disk_errors()
     def _move(self, name: str, status: str, stamp: str, note: str | None) -> Item:
         with self._view.writing():
             sheet, item = self.find(name)
@@ -115,7 +114,6 @@ class Backlog:
         sheet.commit()
         return changed
 
-    @disk_errors()
     def list(self, *, project: str | None = None, all_projects: bool = False) -> list[Item]:
         """The items: in progress, open, on hold, then done."""
         scope, visible = self._view.scope(project, all_projects), self._view.everything

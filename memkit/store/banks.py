@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memkit.errors import BadInput, disk_errors
+from memkit.errors import BadInput, public
 from memkit.store import files, journal, places
 from memkit.store.projects import Project, folder_name, from_folder_name, real
 from memkit.store.root import Store
@@ -72,6 +72,7 @@ def document(name: str, others: Mapping[str, Path]) -> str:
     return pick(_key(name), names, _key, f"There is no bank document {{}}. They are {', '.join(DOCUMENTS)}.")
 
 
+@public
 class Banks:
     def __init__(self, view: View) -> None:
         self._view = view
@@ -89,7 +90,6 @@ class Banks:
         banks = [Bank("repo", project.folder / name, project) for name in places.REPO_BANKS]
         return next((bank for bank in banks if DOCUMENTS.keys() & bank.paths()), banks[-1])
 
-    @disk_errors()
     def choose(self, *, project: str | None = None, is_global: bool = False, repo: bool = False) -> Bank:
         """The bank asked for. By default the repository's if it has one, else the project's; at home, the global."""
         view = self._view
@@ -108,14 +108,12 @@ class Banks:
             view.store.recover(bank.folder, [name for name in names if bank.fenced(bank.folder / name)])
         return bank
 
-    @disk_errors()
     def read(self, name: str | None = None, *, bank: Bank | None = None) -> dict[str, str]:
         """The text of every document that has been written, or of just the one named."""
         paths = (bank or self.choose()).paths()
         wanted = [document(name, paths)] if name else paths
         return {name: files.read_text(paths[name]) for name in wanted if name in paths}
 
-    @disk_errors()
     def update(self, changes: Mapping[str, str | Mapping[str, str]], *, bank: Bank | None = None) -> Bank:
         """Replace documents (a text) or their sections (a mapping), all or none. The old text goes to the trash."""
         view = self._view
@@ -154,7 +152,6 @@ class Banks:
         others = [bank for bank in self.list() if bank.folder != chosen.folder]
         return [{**bank.as_dict(), "in_use": bank is chosen} for bank in (chosen, *others)]
 
-    @disk_errors()
     def list(self) -> list[Bank]:
         """Every bank that has a document and can be seen from here."""
         view, projects = self._view, self._view.projects

@@ -2,7 +2,7 @@
 
 import re
 
-from memkit.errors import BadInput, disk_errors
+from memkit.errors import BadInput, public
 from memkit.store import files
 from memkit.store.view import View, pick
 from memkit.text import blocks
@@ -16,6 +16,7 @@ def _gist(rule: str) -> str:
     return " ".join(rule.casefold().replace("`", "").split()).rstrip(".!")
 
 
+@public
 class Rules:
     def __init__(self, view: View) -> None:
         self._store = view.store
@@ -28,7 +29,6 @@ class Rules:
         content = "" if block.strip() == _TITLE else block
         files.write(self._path, blocks.set_block(files.read_exact(self._path), "rules", content, self._path))
 
-    @disk_errors()
     def add(self, text: str) -> bool:
         """Add a rule. Returns False if it was there already."""
         rule = self._store.scrub_line(text, "A rule", MAX_RULE).removeprefix("- ").replace("<!--", "<\\!--")
@@ -43,7 +43,6 @@ class Rules:
             self._write(f"{self._block() or _TITLE}\n- {rule}")
         return True
 
-    @disk_errors()
     def remove(self, rule: str) -> str:
         """Remove the rule with this number or unambiguous part of its text, and return it."""
         with self._store.lock():
@@ -54,6 +53,5 @@ class Rules:
             self._write(re.sub(_RULE, lambda m: "" if " ".join(m[1].split()) == found else m[0], self._block()))
         return found
 
-    @disk_errors()
     def list(self) -> list[str]:
         return [" ".join(rule.split()) for rule in re.findall(_RULE, self._block())]

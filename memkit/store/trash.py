@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from memkit.errors import BadInput, disk_errors
+from memkit.errors import BadInput, public
 from memkit.store import files, places, sessions
 from memkit.store.notes import Note, set_fields, stem
 from memkit.store.view import View
@@ -35,6 +35,7 @@ def drop_mentions(notes: list[Note], names: set[str]) -> None:
             set_fields(note, supersedes=kept)
 
 
+@public
 class Trash:
     def __init__(self, view: View, before_emptying: Callable[[View], None] = lambda view: None) -> None:
         self._view, self._folder, self._before_emptying = view, view.store.state / "trash", before_emptying
@@ -83,13 +84,11 @@ class Trash:
         entry.path.with_suffix(".json").unlink()
         return target
 
-    @disk_errors()
     def list(self) -> list[Discarded]:
         """What can be restored, newest first."""
         visible = self._view.everything
         return [entry for entry in self.entries() if visible.admits(entry.project)]
 
-    @disk_errors()
     def empty(self) -> int:
         """Destroy what is in the trash and every trace of it in memkit's files. Returns how many entries."""
         from memkit.store.sheet import relink

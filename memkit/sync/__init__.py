@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from memkit.errors import BadInput, StoreError, disk_errors
+from memkit.errors import BadInput, StoreError
 from memkit.store import files
 from memkit.store.root import Store
 from memkit.store.view import View
@@ -41,7 +41,6 @@ def _alone(store: Store) -> Iterator[None]:
         yield
 
 
-@disk_errors()
 def sync(view: View, remote: str | None = None, *, confirm: Callable[[str, list[str]], bool] | None = None) -> Synced:
     """Merge in what the remote has, then send what is new here. `remote` is remembered.
 
@@ -70,7 +69,6 @@ def sync(view: View, remote: str | None = None, *, confirm: Callable[[str, list[
         return Synced(git.shown, exchange.sent, exchange.received, exchange.removed)
 
 
-@disk_errors()
 def purge(view: View) -> None:
     """Drop the local git objects, which hold forgotten text. Call it before the trash is emptied, without the lock."""
     if (folder := local.folder(view.store)).exists():

@@ -3,7 +3,7 @@
 import pytest
 
 from memkit.errors import CacheCold
-from memkit.search import warm
+from memkit.search.index import update as warm
 from memkit.search.recall import for_error, for_prompt
 from memkit.store.filters import Filter
 
