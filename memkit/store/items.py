@@ -126,11 +126,11 @@ def _bullets(lines: list[str], prose: dict[int, str], start: int, end: int) -> I
             yield _Mark("row", None, index, index + 1, index + 1)
 
 
-def _is_item(section: markdown.Section, end: int, prose: dict[int, str]) -> bool:
+def _is_item(section: markdown.Section, prose: dict[int, str]) -> bool:
     """Whether a heading stands for one piece of work, which the text under it describes."""
-    first = next((prose[i] for i in range(section.body, end) if prose.get(i, "").strip()), "-")
+    first = next((prose[i] for i in range(section.body, section.own) if prose.get(i, "").strip()), "-")
     described = not re.match(rf"{BULLET}|[-_|>(]|\*[^*]", first) and not first.rstrip("* ").endswith(":")
-    plain = section.level > 1 and section.body == section.start + 1 and section.end == end
+    plain = section.level > 1 and section.body == section.start + 1 and section.end == section.own
     return described and plain and not meaning(section.title)
 
 
@@ -140,21 +140,22 @@ def _marks(lines: list[str]) -> Iterator[tuple[_Mark, markdown.Section, str]]:
     Where there are no boxes, plain bullets, table rows and headings with a description are items.
     """
     prose, sections = dict(markdown.prose(lines)), markdown.sections(lines)
-    ends = [*(section.start for section in sections), len(lines)]
+    first = sections[0].start if sections else len(lines)
     stretches, parents = [], list[tuple[int, str | None]]()
-    for section, end in zip([markdown.Section("", 0, 0, 0, 0), *sections], ends, strict=True):
+    for section in [markdown.Section("", level=0, start=0, body=0, own=first, end=first), *sections]:
         parents = [parent for parent in parents if parent[0] < section.level]
         parents.append((section.level, meaning(section.title)))
         under = next((status for _, status in reversed(parents) if status), None)
-        stretches.append((section, end, under, list(_bullets(lines, prose, section.body, end))))
-    boxed = any(mark.box is not None for _, _, under, marks in stretches if not under for mark in marks)
-    for section, end, under, marks in stretches:
+        stretches.append((section, under, list(_bullets(lines, prose, section.body, section.own))))
+    boxed = any(mark.box is not None for _, under, marks in stretches if not under for mark in marks)
+    for section, under, marks in stretches:
         if any(mark.box is not None for mark in marks):
             marks = [mark for mark in marks if mark.box is not None or (under in HEADINGS and mark.shape == "bullet")]
         elif under == "prose" or (boxed and not under):
             continue
-        elif _is_item(section, end, prose):
-            marks = [_Mark("heading", None, section.start, section.body, edits.last_filled(lines, section.body, end))]
+        elif _is_item(section, prose):
+            end = edits.last_filled(lines, section.body, section.end)
+            marks = [_Mark("heading", None, section.start, section.body, end)]
         else:
             marks = [mark for mark in marks if mark.shape != "child"]
         yield from ((mark, section, under if under in HEADINGS else OPEN) for mark in marks)

@@ -80,9 +80,7 @@ class Sheet:
             self.lines = markdown.split_lines(files.template(BACKLOG))
         section = self._section(ACTIVE if status == OPEN and not heading else status, heading)
         lines, end = self.lines, markdown.newline("".join(self.lines))
-        sections = markdown.sections(lines)
-        own = next((other.start for other in sections if other.start > section.start), section.end)
-        there = [i for i in self.items() if section.body <= i.start < own and i.shape == "bullet"]
+        there = [i for i in self.items() if section.body <= i.start < section.own and i.shape == "bullet"]
         block = [*block[:-1], block[-1] if block[-1].endswith(("\n", "\r")) else block[-1] + end]
         if block[0].startswith("#"):  # An item that is a heading goes last, a level below its new one.
             block[0] = "#" * (section.level + 1) + block[0].lstrip("#")
@@ -90,9 +88,9 @@ class Sheet:
         elif there:
             at, gap = there[0].start if status == DONE else there[-1].end, []
         else:
-            at = max(index for index, line in markdown.prose(lines[:own]) if line.strip()) + 1
+            at = max(index for index, line in markdown.prose(lines[: section.own]) if line.strip()) + 1
             gap = [end] if at > section.body else []
-        if not gap and not there and at < own and lines[at].strip():
+        if not gap and not there and at < section.own and lines[at].strip():
             block.append(end)
         edits.insert(lines, at, gap + block)
         return at + len(gap)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from memkit.text.markdown import SECTIONS, headings, named, newline, sections, split_lines
+from memkit.text.markdown import SECTIONS, headings, named, newline, split_lines
 
 
 def bullets(texts: Iterable[str]) -> str:
@@ -37,7 +37,7 @@ def edit_section(text: str, name: str, content: str, *, replace: bool) -> str:
     new = split_lines((content.strip("\n") + "\n").replace("\n", end)) if content.strip() else []
     if found := named(lines, name, sure=replace):
         section = found[0]
-        stop = last_filled(lines, section.body, section.end)
+        stop = last_filled(lines, section.body, section.end if replace else section.own)
         if replace:
             for other in reversed([other for other in found if other.start >= section.end]):
                 del lines[other.start : other.end]
@@ -45,8 +45,6 @@ def edit_section(text: str, name: str, content: str, *, replace: bool) -> str:
             del lines[start:stop]
             insert(lines, start, new)
         else:
-            own = next((s.start for s in sections(lines) if s.start > section.start), section.end)
-            stop = last_filled(lines, section.body, own)
             gap = [end] if new and stop > section.body and not new[0].startswith("- ") else []
             insert(lines, stop, gap + new)
     elif new:

@@ -26,6 +26,7 @@ class Section(NamedTuple):
     level: int
     start: int
     body: int
+    own: int  # where its own text ends, and any subsections begin
     end: int
 
     def text(self, lines: list[str]) -> str:
@@ -99,7 +100,7 @@ def sections(lines: list[str]) -> list[Section]:
     found: list[Section] = []
     next_at = [len(lines)] * 7  # For each level, where the next heading of that or a higher rank is.
     for title, level, start, body in reversed(list(headings(lines))):
-        found.append(Section(title, level, start, body, next_at[level]))
+        found.append(Section(title, level, start, body, next_at[-1], next_at[level]))
         next_at[level:] = [start] * (7 - level)
     return found[::-1]
 
