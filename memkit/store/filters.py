@@ -3,7 +3,7 @@
 import datetime as dt
 from typing import NamedTuple
 
-from memkit.text import fold
+from memkit.text import encodable, fold
 
 
 class Filter(NamedTuple):
@@ -29,7 +29,7 @@ class Filter(NamedTuple):
 
         def add(term: str, *parameters: str) -> None:
             terms.append(term)
-            values.extend(parameter.encode("utf-8", "replace").decode() for parameter in parameters)
+            values.extend(map(encodable, parameters))
 
         if self.projects is not None:
             add(f"notes.project IN ({','.join('?' * len(self.projects))})", *self.projects)

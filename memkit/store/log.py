@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from memkit.store import files
 from memkit.store.root import Store
+from memkit.text import encodable
 from memkit.text.redact import redact
 
 KEPT_LINES = 200
@@ -16,7 +17,7 @@ def lines(store: Store) -> list[str]:
 
 
 def record(store: Store, message: str) -> None:
-    message = " ".join(redact(message.encode("utf-8", "replace").decode())[0].split())[:500]
+    message = " ".join(redact(encodable(message))[0].split())[:500]
     with suppress(OSError):
         store.keep_out_of_git(store.state)
         kept = [line for line in lines(store) if line[20:] != message][1 - KEPT_LINES :]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from memkit.errors import BadInput, disk_errors
 from memkit.store import files
 from memkit.store.places import Place
-from memkit.text import dates, display, header, markdown
+from memkit.text import dates, display, encodable, header, markdown
 
 
 def stem(id: str) -> str:
@@ -66,7 +66,7 @@ def _one(fields: header.Fields, *keys: str) -> str:
 
 
 def _clean(text: str) -> str:
-    return " ".join(text[:1000].encode("utf-8", "replace").decode().split())
+    return " ".join(encodable(text[:1000]).split())
 
 
 def _many(fields: header.Fields, key: str, separators: str = ",") -> list[str]:

@@ -80,11 +80,12 @@ class Store:
 
     def scrub(self, text: str) -> str:
         """Make text fit to store. Everything that memkit is given to write comes through here."""
+        from memkit.text import encodable
         from memkit.text.redact import redact
 
         if len(text) > MAX_TEXT:
             raise BadInput(f"The text is over the limit of {MAX_TEXT:,} characters. Split it up.")
-        text = text.encode("utf-8", "replace").decode().removeprefix("\ufeff")
+        text = encodable(text).removeprefix("\ufeff")
         text, removed = redact(text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n"))
         if removed:
             self.remark(f"Removed before writing: {', '.join(dict.fromkeys(removed))}.")

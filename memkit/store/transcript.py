@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memkit.text import encodable
 from memkit.text.redact import redact
 
 Record = dict[str, Any]
@@ -78,8 +79,7 @@ def clean(text: str, limit: int = LONGEST_LINE) -> str:
         text = re.sub(_ESCAPES, "", text)
     if "<" in text:
         text = re.sub(_WRAPPED, "", text)
-    text = cut(redact(text)[0].strip(), limit)
-    return text.encode("utf-8", "replace").decode()  # JSON allows lone surrogates; files do not
+    return encodable(cut(redact(text)[0].strip(), limit))
 
 
 def cut(text: str, limit: int) -> str:

@@ -15,7 +15,7 @@ from memkit.store.filters import Filter
 from memkit.store.notes import Note
 from memkit.store.projects import Project, Projects
 from memkit.store.root import CATALOG, Store
-from memkit.text import fold
+from memkit.text import encodable, fold
 
 T = TypeVar("T")
 
@@ -132,7 +132,7 @@ class View:
         return self.consult(lambda catalog: [self.find_in(catalog, name) for name in names])
 
     def find_in(self, catalog: Catalog, name: str) -> Note:
-        name = name.strip().encode("utf-8", "replace").decode()
+        name = encodable(name.strip())
         part = fold(name).removesuffix(".md").removeprefix("memory/")
         path, where = os.path.abspath(os.path.expanduser(name)), self.with_archive
         folding = "lower" if part.isascii() else "fold"  # SQLite's own is much the quicker.
