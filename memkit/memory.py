@@ -85,12 +85,11 @@ class Memory:
 
     def view(self) -> View:
         """The store as it is at this moment. For memkit's own front ends."""
-        store, folder = Store(self.root, self._on_remark), self._cwd
-        if folder is True:
-            folder = self._first_folder(store) or os.path.abspath(".") if os.path.exists(".") else False
-        return View(
-            store, Path(folder) if isinstance(folder, str | Path) else None, self._project, self.session, self.agent
-        )
+        store, cwd = Store(self.root, self._on_remark), self._cwd
+        if cwd is True and os.path.exists("."):
+            cwd = self._first_folder(store) or os.path.abspath(".")
+        folder = Path(cwd) if isinstance(cwd, str | Path) else None
+        return View(store, folder, self._project, self.session, self.agent)
 
     def _first_folder(self, store: Store) -> str:
         if not self.session:
@@ -258,7 +257,7 @@ class Memory:
         """Keep a note in every briefing, and out of the archive."""
         from memkit.store import writing
 
-        with (view := self.view()).writing():
+        with self.view().writing() as view:
             return writing.pin(view, id, pinned)
 
     def unpin(self, id: str) -> Note:
@@ -268,28 +267,28 @@ class Memory:
         """Move notes to the trash, with what was captured of their sessions."""
         from memkit.store import moving
 
-        with (view := self.view()).writing():
+        with self.view().writing() as view:
             return moving.forget(view, ids)
 
     def restore(self, *ids: str) -> list[Path]:
         """Bring notes back from the trash or the archive."""
         from memkit.store import moving
 
-        with (view := self.view()).writing():
+        with self.view().writing() as view:
             return moving.restore(view, ids)
 
     def share(self, id: str) -> Note:
         """Move a note into the repository's .claude/memory/, for the team."""
         from memkit.store import moving
 
-        with (view := self.view()).writing():
+        with self.view().writing() as view:
             return moving.share(view, view.find(id)[0])
 
     def prune(self, *, dry_run: bool = False, repository: bool = True) -> list[str]:
         """Archive what has aged, and describe each thing. `repository` includes a bank that lies in it."""
         from memkit.store import archive
 
-        with (view := self.view()).writing():
+        with self.view().writing() as view:
             return archive.prune(view, dry_run, repository)
 
     def project(self, mode: str | None = None) -> dict[str, Any]:

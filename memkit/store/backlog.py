@@ -55,10 +55,9 @@ class Backlog:
 
     def add(self, text: str, *, project: str | None = None, is_global: bool = False, note: str | None = None) -> Item:
         """Add an item to In Progress. If the project has that very item open, it is not added again."""
-        view = self._view
-        text = view.store.scrub_line(text, "A backlog item", MAX_ITEM)
+        text = self._view.store.scrub_line(text, "A backlog item", MAX_ITEM)
         text = re.sub(r"^(- )?\[ \] (?=.)", "", text).replace("<!--", "<\\!--").replace("[notes](", "[notes] (")
-        with view.writing():
+        with self._view.writing() as view:
             owner, linked = view.owner(project, is_global), self._note(note)
             sheet = Sheet(view, view.projects.prepare(owner))
             for item in sheet.items():

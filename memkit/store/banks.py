@@ -116,8 +116,7 @@ class Banks:
 
     def update(self, changes: Mapping[str, str | Mapping[str, str]], *, bank: Bank | None = None) -> Bank:
         """Replace documents (a text) or their sections (a mapping), all or none. The old text goes to the trash."""
-        view = self._view
-        with view.writing():
+        with self._view.writing() as view:
             bank = bank or self.choose()
             texts: dict[Path, str] = {}
             for given, change in changes.items():

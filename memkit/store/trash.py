@@ -96,14 +96,14 @@ class Trash:
         store = self._view.store
         store.refuse_links()
         self._before_emptying(self._view)
-        with self._view.writing():
+        with self._view.writing() as view:
             entries = self.entries()
             for entry in entries:
-                shelf = self._view.projects.shelf(self._view.owner_of(entry.project))
+                shelf = view.projects.shelf(view.owner_of(entry.project))
                 if not (shelf / "memory" / entry.origin).exists():
                     relink(store, shelf, {f"memory/{entry.origin}": None})
             if names := {Path(entry.origin).stem for entry in entries if entry.reason == "forgotten"}:
-                notes = self._view.select(self._view.with_archive)
+                notes = view.select(view.with_archive)
                 drop_mentions(notes, names - {note.path.stem for note in notes})
             sessions.drop_digests(store)
             for folder in (store.memory, store.state):  # What a killed writer may have left.

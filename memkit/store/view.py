@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from memkit.errors import Ambiguous, BadInput, NotFound
 from memkit.store import cache, places
@@ -52,11 +52,11 @@ class View:
         return self.projects.at(self._folder) if self._folder else None
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[Self]:
         """Hold the store's lock, and see the projects as they are now that nobody else can change them."""
         with self.store.lock():
             self.reload()
-            yield
+            yield self
 
     def reload(self) -> None:
         for owner, name in ((self.store, "config"), (self, "projects"), (self, "project")):
