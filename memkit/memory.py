@@ -159,7 +159,7 @@ class Memory:
         if to and not (draft.sections or body.strip() or tags or type or supersedes or item):
             raise BadInput("There is nothing to add to that note. Give the text with --learned, --todo or the like.")
         with view.writing():
-            view.require_on()
+            view.projects.require_on(view.project)
             old = target(view, to) if to else None
             owner = view.owner_of(old.project) if old else view.owner(project, is_global)
             if supersedes:

@@ -128,7 +128,7 @@ class Briefing:
         return Part("Other notes", 15, entries, total - len(self.shown), rest)
 
 
-def write(view: View, catalog: Catalog, budget: int, conversation: Sequence[str] = ()) -> str:
+def write(view: View, catalog: Catalog, budget: int, conversation: Sequence[str]) -> str:
     """The briefing, or nothing if there is nothing to tell. It continues the first of `conversation` with a note."""
     source = Briefing(view, catalog)
     parts = [source.backlog(), source.handover(conversation), source.active_context(), source.pinned(), source.others()]

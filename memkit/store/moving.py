@@ -31,8 +31,8 @@ def forget(view: View, ids: tuple[str, ...]) -> list[Note]:
 
 def restore(view: View, ids: tuple[str, ...]) -> list[Path]:
     """Bring back what is in the trash or the archive. Returns the files that now hold it."""
-    trash, entries = Trash(view), Trash(view).list()
-    archived = view.select(view.with_archive, "archived")
+    trash = Trash(view)
+    entries, archived = trash.list(), view.select(view.with_archive, "archived")
     latest: dict[str, Note | Discarded] = {note.id: note for note in archived}
     latest |= {entry.id: entry for entry in reversed(entries)}
     missing = "Nothing in the trash or the archive has {} in its id. See `memkit trash list`."

@@ -38,7 +38,7 @@ def count_use(store: Store, notes: list[Note]) -> None:
         files.write_state(store.state / "uses.json", uses)
 
 
-def standings(view: View, catalog: Catalog, where: Filter, wanted: Iterable[int] | None = None) -> dict[int, Standing]:
+def standings(view: View, catalog: Catalog, where: Filter, wanted: Iterable[int] | None) -> dict[int, Standing]:
     """By catalog key, best first, for the notes of one project. With `wanted`, only those and the contenders."""
     condition, values = where.sql()
     source = f"FROM notes WHERE {condition} AND {OWN_OR_SHARED}"

@@ -94,11 +94,6 @@ def seconds(timestamp: str) -> float:
         return 0.0
 
 
-def is_scripted(record: Record) -> bool:
-    """The editor extensions and the desktop app use the SDK too, but under entry points of their own."""
-    return string(record, "entrypoint").startswith(("sdk", "claude-code-github-action"))
-
-
 class Opening(NamedTuple):
     cwd: str
     scripted: bool
@@ -111,10 +106,11 @@ def opening(path: Path) -> Opening | None:
     """Return what the main conversation's first message says of the session."""
     for line, _ in lines(path):
         record = {} if is_bookkeeping(line) else parse(line)
-        if record.get("type") in ("user", "assistant"):
+        if record.get("type") in ("user", "assistant") and not record.get("isSidechain"):
             cwd, uuid, session, time = (string(record, key) for key in ("cwd", "uuid", "sessionId", "timestamp"))
-            if not record.get("isSidechain"):
-                return Opening(cwd.replace("\0", ""), is_scripted(record), uuid, session, seconds(time))
+            # The editor extensions and the desktop app use the SDK too, but under entry points of their own.
+            scripted = string(record, "entrypoint").startswith(("sdk", "claude-code-github-action"))
+            return Opening(cwd.replace("\0", ""), scripted, uuid, session, seconds(time))
     return None
 
 

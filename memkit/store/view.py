@@ -66,9 +66,6 @@ class View:
     def mode(self) -> str:
         return self.projects.mode(self.project)
 
-    def require_on(self) -> None:
-        self.projects.require_on(self.project)
-
     @property
     def everything(self) -> Filter:
         return Filter(hidden=self.projects.hidden(self.project))
