@@ -22,9 +22,9 @@ class Briefing:
     def __init__(self, view: View, catalog: Catalog) -> None:
         self.view, self.catalog, self.where = view, catalog, view.nearby
         self.successor = catalog.successors(self.where)
-        self.running = {id: record for id, record in sessions.running(view.store).items() if id != view.session}
-        if process := os.environ.get("CLAUDE_PID"):  # Before /clear, this very process was another session.
-            self.running = {id: record for id, record in self.running.items() if str(record.process) != process}
+        process = os.environ.get("CLAUDE_PID")  # Before /clear, this very process was another session.
+        running = sessions.running(view.store)
+        self.running = [id for id in running if id != view.session and str(running[id].process) != process]
         self.shown: set[str] = set()  # the ids of notes that have their place
 
     def _of_session(self, session: str) -> list[Note]:
@@ -34,11 +34,11 @@ class Briefing:
 
     def backlog(self) -> Part:
         try:
-            items = [i for i in Backlog(self.view).list(all_projects=True) if self.where.admits(i.project)]
+            items = Backlog(self.view).list(all_projects=True)
         except MemkitError as error:  # The rest of the briefing is still worth having.
             self.view.store.remark(str(error))
             items = []
-        items = [item for item in items if item.status != DONE and item.shape != "child"]
+        items = [i for i in items if self.where.admits(i.project) and i.status != DONE and i.shape != "child"]
         entries = []
         for item in sorted(items, key=lambda item: (item.status == "on hold", not item.project))[:100]:
             text = display.shorten(item.text, 160)
@@ -54,9 +54,11 @@ class Briefing:
         condition = f"{OWN} AND project != '' AND coalesce(branch = ? OR ? IS NULL, 1)"
         found = self.catalog.select(self.where, condition, project.branch, project.branch, order="time DESC", limit=100)
         found = [note for note in found if note.session not in self.running and not self.successor(note.id)]
+        if not found:
+            return []
         away = {s.session for s in sessions.starts(self.view.store) if s.worktree != str(project.folder)}
-        last = next((note for note in found if note.session not in away), found[0] if found else None)
-        return [] if not last else self._of_session(last.session) if last.session else [last]
+        last = next((note for note in found if note.session not in away), found[0])
+        return self._of_session(last.session) if last.session else [last]
 
     def _story(self, notes: list[Note]) -> Entry:
         """One session, told once: by what was written down, else by its first captured note."""
@@ -78,12 +80,11 @@ class Briefing:
         notes = own or self._last_session()
         entries = [self._story(notes)] if notes else []
         for session in self.running:
-            found = self._of_session(session)
-            self.shown.update(note.id for note in found)
-            if found:
+            if found := self._of_session(session):
+                self.shown.update(note.id for note in found)
                 main = min(found, key=lambda note: note.kind != "written")
                 entries.append(Entry([f"Still running in another session, so leave its TODO to it: {label(main)}"]))
-        return Part("Where this conversation stands" if own else "Where the last session stopped", 32, entries, 0)
+        return Part("Where this conversation stands" if own else "Where the last session stopped", 32, entries)
 
     def active_context(self) -> Part:
         banks, entries = Banks(self.view), list[Entry]()
@@ -100,7 +101,7 @@ class Briefing:
                 forms = outlines(f"{head}, in short", {title: parts[title] for title in titles} or {"Note": body})
                 if whole := indented(body):
                     entries.append(Entry([f"{head}\n{whole}", *forms], bank.scope == "repo"))
-        return Part("Active context", 13, entries, 0)
+        return Part("Active context", 13, entries)
 
     def pinned(self) -> Part:
         notes = self.catalog.select(self.where, f"pinned AND {OWN}")

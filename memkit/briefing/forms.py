@@ -32,8 +32,10 @@ def outlines(head: str, sections: dict[str, str]) -> list[str]:
         lines = [head]
         for name, found in points.items():
             most = count * 2 if name.startswith("TODO") else count
-            lines += [f"  {name}:"] * bool(found) + [f"  - {display.shorten(point, width)}" for point in found[:most]]
-            lines += [f"  - ({len(found) - most} more)"] * (len(found) > most)
+            if found:
+                lines += [f"  {name}:", *(f"  - {display.shorten(point, width)}" for point in found[:most])]
+            if len(found) > most:
+                lines.append(f"  - ({len(found) - most} more)")
         forms.append("\n".join(lines))
     return [*forms, head]
 
@@ -44,13 +46,14 @@ def gist(body: str, names: Sequence[str]) -> dict[str, str]:
 
 
 def entry_for(note: Note, phase: str) -> Entry:
-    head, forms = f"- {label(note)}", []
-    if phase != "line":
-        body = body_of(note)
-        forms = [f"{head}\n{indented(body)}".rstrip()] * (phase != "hint")
-        wanted = list(markdown.SECTIONS) if phase == "pinned" else ["Decisions", "TODO"]
-        forms += outlines(head, gist(body, wanted))[0 if phase == "pinned" else 3 : -1]
-    return Entry([*forms, head], note.kind == "repo")
+    head, foreign = f"- {label(note)}", note.kind == "repo"
+    if phase == "line":
+        return Entry([head], foreign)
+    body = body_of(note)
+    whole = [] if phase == "hint" else [f"{head}\n{indented(body)}".rstrip()]
+    if phase == "pinned":
+        return Entry(whole + outlines(head, gist(body, list(markdown.SECTIONS))), foreign)
+    return Entry(whole + outlines(head, gist(body, ["Decisions", "TODO"]))[3:], foreign)
 
 
 def indented(body: str) -> str:
