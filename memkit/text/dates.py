@@ -40,7 +40,7 @@ def find(text: str) -> dt.date | None:
             if mark := match.groupdict().get("mark"):
                 if month > 12:
                     day, month = month, day
-                elif mark != "." and month != day <= 12:
+                elif mark != "." and day != month and day <= 12:
                     raise BadInput(f"The date {match[0]} could be day or month first. Write it as YYYY-MM-DD.")
             try:
                 return dt.date(int(match["y"]), month, day)

@@ -69,8 +69,8 @@ def prose(lines: list[str]) -> Iterator[tuple[int, str]]:
         line = lines[index].rstrip("\r\n").lstrip("\ufeff")
         bare = line.strip()
         if closer:
-            if closer in bare if closer == "-->" else bare.startswith(closer) and not bare.strip(closer):
-                closer = ""
+            closes = closer in bare if closer == "-->" else bare.startswith(closer) and not bare.strip(closer)
+            closer = "" if closes else closer
         elif bare.startswith("~~~") or (bare.startswith("```") and "`" not in bare.lstrip("`")):
             closer = bare[: len(bare) - len(bare.lstrip(bare[0]))]
         elif bare.startswith("<!--"):
@@ -146,9 +146,9 @@ def body(text: str) -> str:
     """A note without its frontmatter and title."""
     lines = split_lines(text)
     start = header_end(lines)
-    first = next(headings(lines), None)
-    if first and first[1] == 1 and not "".join(lines[start : first[2]]).strip():
-        start = first[3]
+    _, level, first, after = next(headings(lines), ("", 0, 0, 0))
+    if level == 1 and not "".join(lines[start:first]).strip():
+        start = after
     return "".join(lines[start:]).strip()
 
 
