@@ -17,10 +17,9 @@ def entries(catalog: Catalog, where: Filter) -> list[dict[str, Any]]:
     for note in notes:
         if note.kind != "captured" or note.session not in written:
             text = note.text
-            resolved, decided = (
-                markdown.points(markdown.section_text(text, name), ticked=True) for name in ("Resolved", "Decisions")
-            )
-            decided = [] if successor(note.id) else decided
+            resolved = markdown.points(markdown.section_text(text, "Resolved"), ticked=True)
+            decisions = "" if successor(note.id) else markdown.section_text(text, "Decisions")
+            decided = markdown.points(decisions, ticked=True)
             if resolved or decided:
                 found.append({**note.as_dict(), "resolved": resolved, "decided": decided})
     return found

@@ -76,15 +76,16 @@ def _prune_notes(view: View, dry_run: bool) -> list[str]:
 
 
 def _prune_backlog(view: View, sheet: Sheet, dry_run: bool) -> list[str]:
-    every, old, undated = sheet.items(), list[Item](), 0
+    every, old, undated = sheet.items(), list[Item](), list[Item]()
     unfinished = {item.start for item in every if item.status != DONE}
     for item in every:
         if item.shape in ("bullet", "heading") and unfinished.isdisjoint(range(item.start, item.end)):
             age = _age(item.stamp or item.text[-14:])
-            undated += age is None and item.under == DONE
-            crowded = item.under == DONE and undated > KEPT_UNDATED
-            if crowded if age is None else age > view.store.config.keep_done_days:
+            if age is None and item.under == DONE:
+                undated.append(item)
+            elif age is not None and age > view.store.config.keep_done_days:
                 old.append(item)
+    old = sorted(old + undated[KEPT_UNDATED:], key=lambda item: item.start)
     if old and not dry_run:
         blocks = {item.start: sheet.cut(item) for item in reversed(old)}
         for name in {item.project for item in old}:

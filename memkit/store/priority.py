@@ -65,7 +65,8 @@ def standings(view: View, catalog: Catalog, where: Filter, wanted: Iterable[int]
         since = len(times) - bisect_right(times, max(used, when))
         priority = 0.4 * difficulty + 0.3 / (1 + since) + 0.3 * min(count / 10, 1)
         # What was written down lately comes first, however hard and well used the older notes are.
-        first = kind == "written" and abs(now - when) < FRESH_SECONDS and (fresh := fresh + 1) <= FRESH
+        first = fresh < FRESH and kind == "written" and abs(now - when) < FRESH_SECONDS
+        fresh += first
         scored.append((-priority - first, priority, key))
     scored.sort(key=lambda entry: entry[0])
     phases = chain(PHASES, repeat("count"))

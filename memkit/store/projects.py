@@ -56,19 +56,20 @@ class Projects:
             self._link(entry.name, *entry.was)
 
     def _link(self, *names: str) -> None:
-        group = self._aliases(set(names))
+        group = self._aliases(*names)
         self._groups.update(dict.fromkeys(group, group))
 
-    def _aliases(self, names: set[str]) -> frozenset[str]:
+    def _aliases(self, *names: str) -> frozenset[str]:
         return frozenset(names).union(*(self._groups.get(name, ()) for name in names))
 
     def at(self, folder: Path) -> Project:
         """The project that a folder belongs to."""
         folder = real(folder)
         for entry in self._shelved:
-            for place in (folder, *folder.parents) if entry.identity and not real(entry.folder).exists() else ():
-                if ledger.has_moved_to(entry, place):
-                    self._link(entry.name, _path_name(place))
+            if entry.identity and not real(entry.folder).exists():
+                for place in (folder, *folder.parents):
+                    if ledger.has_moved_to(entry, place):
+                        self._link(entry.name, _path_name(place))
         repository = git.find(folder)
         if not repository and not folder.exists():  # An old transcript's folder may be gone.
             for entry in reversed(self.ledger):
@@ -84,12 +85,12 @@ class Projects:
         in_main = main / folder.relative_to(top)
         named = next((p for p in (in_main, *in_main.parents) if p in chosen and p.is_relative_to(main)), None)
         if named and named != main:  # One package of a larger repository.
-            return Project(chosen[named], self._aliases({chosen[named]}), top, None, branch)
+            return Project(chosen[named], self._aliases(chosen[named]), top, None, branch)
         name = chosen[named] if named else derived
         names = {name, derived, *self._earlier_names(name, main, bool(repository))}
         if _path_name(main) not in self._groups:
             names.add(_path_name(main))
-        return Project(name, self._aliases(names), top, main, branch)
+        return Project(name, self._aliases(*names), top, main, branch)
 
     def _repository_name(self, repository: git.Repository) -> str:
         if repository.remote and not git.remote_name(repository.remote):  # A clone of a local repository.
@@ -128,7 +129,7 @@ class Projects:
             tail = "/" + files.tilde(name.rstrip("/")).lower().lstrip("/")
             found = {entry.name for entry in self.ledger if f"/{entry.folder.lower()}".endswith(tail)}
             found |= {other for other in known if f"/{other.lower()}".endswith(tail)}
-            if len({self._aliases({other}) for other in found}) > 1:
+            if len({self._aliases(other) for other in found}) > 1:
                 raise Ambiguous(name, sorted(found))
             if not found:
                 from difflib import get_close_matches
@@ -141,7 +142,7 @@ class Projects:
         return self.exactly(name)
 
     def exactly(self, name: str) -> Project:
-        names = self._aliases({name})
+        names = self._aliases(name)
         entries = [entry for entry in reversed(self.ledger) if entry.name in names]
         folder = next((real(e.folder) for e in entries if e.folder and real(e.folder).is_dir()), None)
         return Project(entries[0].name if entries else name, names, folder, folder)
@@ -162,17 +163,15 @@ class Projects:
         """The private and off folders that a project lies in, and whose mode it takes."""
         folder = fold(files.tilde(project.main or project.folder) if project.folder else project.name)
         paths = [name for name in self.store.config.projects if name[:1] in "~/" and name != "~"]
-        return [name for name in paths if any(folder.startswith(f"{fold(top)}/") for top in self._aliases({name}))]
+        return [name for name in paths if any(folder.startswith(f"{fold(top)}/") for top in self._aliases(name))]
 
     @cached_property
     def _apart(self) -> frozenset[str]:
         names = {*self.store.config.projects, *(entry.name for entry in self._shelved)}
-        for entry in self.ledger if names else ():
-            if self.mode(Project(entry.folder, frozenset({entry.name}))) != "on":
-                names.add(entry.name)
-        for folder, name in self.store.config.names.items() if names else ():
-            names |= {name} if self.mode(self.at(Path(folder))) != "on" else set()
-        return self._aliases(names)
+        if names:  # Others take their mode from a folder that they lie in.
+            names |= {e.name for e in self.ledger if self.mode(Project(e.folder, frozenset({e.name}))) != "on"}
+            names |= {name for path, name in self.store.config.names.items() if self.mode(self.at(Path(path))) != "on"}
+        return self._aliases(*names)
 
     def hidden_folders(self, current: Project | None) -> list[Path]:
         """Where the projects lie that cannot be seen from `current`, but for any that has it within."""

@@ -63,7 +63,7 @@ class Sheet:
         lines, end = self.lines, markdown.newline("".join(self.lines))
         meanings = {section: items.meaning(section.title) for section in markdown.sections(lines)}
         title = HEADINGS.get(status, heading)
-        if matching := [s for s, meaning in meanings.items() if (meaning == status != OPEN) or s.title == title]:
+        if matching := [s for s in meanings if s.title == title or (status != OPEN and meanings[s] == status)]:
             return min(matching, key=lambda s: (s.level, not title.lower().startswith(markdown.words(s.title))))
         level = min((section.level for section, meaning in meanings.items() if meaning in HEADINGS), default=2)
         later = HEADINGS.keys() & STATUSES[STATUSES.index(status) + 1 :]
@@ -71,7 +71,7 @@ class Sheet:
         new = [f"{'#' * level} {title}{end}", *([end] if at < len(lines) else [])]
         if at == len(lines) and not any(i == at for i, _ in markdown.prose([*lines, "x"])):
             at = markdown.header_end(lines)  # The file ends inside a fence that was never closed.
-        edits.insert(lines, at, [end] * bool(at and lines[at - 1].strip()) + new)
+        edits.insert(lines, at, [end, *new] if at and lines[at - 1].strip() else new)
         return next(section for section in markdown.sections(lines) if section.start >= at)
 
     def paste(self, block: list[str], status: str, heading: str = "") -> int:
