@@ -23,15 +23,15 @@ def _write(store: Store, shelf: Path, text: str) -> None:
     journal.rewrite(shelf, {BACKLOG: text}, store.journal(shelf))
 
 
-def _escape(link: str) -> str:
-    return re.sub(r"[ ()<>%]", lambda match: f"%{ord(match[0]):02X}", link)
+def _link(path: str) -> str:
+    return " [notes](" + re.sub(r"[ ()<>%]", lambda match: f"%{ord(match[0]):02X}", path) + ")"
 
 
 def relink(store: Store, shelf: Path, moves: Mapping[str, str | None]) -> None:
     """Make the links follow notes that moved, and drop those to notes that are gone."""
     text = new = _read(store, shelf)
     for old, now in moves.items():
-        new = new.replace(f" [notes]({_escape(old)})", f" [notes]({_escape(now)})" if now else "")
+        new = new.replace(_link(old), _link(now) if now else "")
     if new != text:
         _write(store, shelf, new)
 
@@ -103,7 +103,7 @@ class Sheet:
             _write(self.view.store, self.shelf, text)
 
     def link(self, note: Note | None) -> str:
-        return f" [notes]({_escape(os.path.relpath(note.path, self.shelf))})" if note else ""
+        return _link(os.path.relpath(note.path, self.shelf)) if note else ""
 
 
 def reworded(block: list[str], item: Item, *, add: str = "", stamp: str | None = None) -> list[str]:
