@@ -1,7 +1,9 @@
 """Where a query's terms occur in one note, and what that says for the note."""
 
+import math
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 from itertools import islice, pairwise
 
 from memkit.search import hits, words
@@ -15,7 +17,7 @@ PASSAGE, NEAR, USUAL_NOTE = 320, 30, 3000  # characters
 MOST_MATCHES = 100  # of one term in one note: more would cost time and change little
 
 
-def weight(matches: list[Match]) -> float:
+def weight(matches: Iterable[Match]) -> float:
     return sum(term.weight for term in dict.fromkeys(term for _, _, term in matches))
 
 
@@ -88,11 +90,9 @@ class Evidence:
     def exactness(self) -> float:
         """The terms that occur as typed, and not only in another form."""
         return weight(
-            [
-                (start, end, term)
-                for start, end, term in self.matches
-                if end - start <= len(term.typed) and self.folded.startswith(term.typed, start)
-            ]
+            (start, end, term)
+            for start, end, term in self.matches
+            if end - start <= len(term.typed) and self.folded.startswith(term.typed, start)
         )
 
     def wording(self) -> float:
@@ -110,7 +110,7 @@ class Evidence:
         line = hits.line_around(self.text, len(self.text) - len(self.text[start:].lstrip()))
         return line[1] if self.text.startswith("# ", line[0]) else start
 
-    def hit(self, score: float, width: int = hits.SNIPPET) -> hits.Hit:
+    def hit(self, top_score: float = 0.0, width: int = hits.SNIPPET) -> hits.Hit:
         """Show the best match, in the body if that is nearly as good. A wide snippet or a heading takes more lines."""
         text, body = self.text, self.body()
         best = self.passage
@@ -131,4 +131,5 @@ class Evidence:
         if (width > hits.SNIPPET or text.startswith("##", line[0])) and line[1] - line[0] < width:
             line = line[0], len(text.rstrip())
         shown = hits.excerpt(text, line, focus, [match[:2] for match in self.matches], width)
+        score = round(math.exp(self.score - top_score), 4)  # 1.0 for the top note, and for any that was not ranked
         return hits.Hit(self.note, score, text.count("\n", 0, focus[0]) + 1, *shown)

@@ -1,6 +1,5 @@
 """What a search returns, and the piece of a note that it shows."""
 
-import datetime as dt
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -21,12 +20,8 @@ class Hit:
 
     def __init__(self, note: Note, score: float, line: int, snippet: str, matches: list[Span]) -> None:
         self.note, self.score, self.line, self.snippet, self.matches = note, score, line, snippet, matches
-        self.id: str = note.id
-        self.path: Path = note.path
-        self.title: str = note.title
-        self.date: dt.date = note.date
-        self.project: str | None = note.project
-        self.tags: list[str] = note.tags
+        self.id, self.path, self.title = note.id, note.path, note.title
+        self.date, self.project, self.tags = note.date, note.project, note.tags
         self.superseded_by: str | None = None
 
     def __repr__(self) -> str:
@@ -85,9 +80,9 @@ def _tidy(text: str) -> str:
 def succession(catalog: Catalog, where: Filter, hits: Sequence[Hit]) -> list[Hit]:
     """Label each superseded note, and lift its successor to just above it."""
     successor = catalog.successors(where)
-    waiting = list(hits)
     for hit in hits:
         hit.superseded_by = successor(hit.id)
+    waiting = list(hits)
     ordered: list[Hit] = []
     while waiting:
         chain = [waiting.pop(0)]

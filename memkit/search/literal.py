@@ -27,8 +27,8 @@ def grep(catalog: Catalog, text: str, where: Filter, limit: int, regex: bool) ->
     command = _command(" ".join(clip(text).splitlines()), regex)
     paths, lines = _paths(catalog, where), dict[str, list[int]]()
     names = list(paths)
+    first = [] if where.section else ["-m1"]
     for batch in range(0, len(names), BATCH):
-        first = [] if where.section else ["-m1"]
         output = _run([*command, *first, "-H", "--null", "--", *names[batch : batch + BATCH]])
         for path, number in re.findall(r"([^\0]+)\0(\d+):[^\n]*\n", output):
             lines.setdefault(path, []).append(int(number))
@@ -69,7 +69,7 @@ def spotlight(catalog: Catalog, text: str, where: Filter, limit: int) -> Results
     if where.section:
         keys = [key for key, note in catalog.by_key(keys).items() if Evidence(query, note, where.section).matches]
     notes, elsewhere = _newest(catalog, where, keys, limit)
-    return Results((Evidence(query, note, where.section).hit(1.0) for note in notes), elsewhere)
+    return Results((Evidence(query, note, where.section).hit() for note in notes), elsewhere)
 
 
 def _paths(catalog: Catalog, where: Filter) -> dict[str, int]:

@@ -19,7 +19,7 @@ TITLE, NEARNESS, WORDING, EXACTNESS, BEST_PASSAGE, LENGTH, NEWEST = 0.6, 0.5, 0.
 
 def search(catalog: Catalog, text: str, where: Filter, limit: int, favour: frozenset[str]) -> Results:
     query = prepare(catalog, text)
-    ranked = rank(catalog, query, where, favour, pool(catalog, query, where, favour, max(POOL, limit)))
+    ranked = rank(catalog, query, where, favour, pool(catalog, query, where, favour, limit))
     return results(catalog, query, where, list(ranked.values()), limit)
 
 
@@ -30,7 +30,8 @@ def prepare(catalog: Catalog, text: str) -> Query:
     return query
 
 
-def pool(catalog: Catalog, query: Query, where: Filter, favour: frozenset[str], size: int) -> list[int]:
+def pool(catalog: Catalog, query: Query, where: Filter, favour: frozenset[str], limit: int) -> list[int]:
+    size = max(POOL, limit)
     if not where.section:
         return index.candidates(catalog, query, where, favour, size)
     keys = index.candidates(catalog, query, where, favour, index.size(catalog) + 1)
@@ -74,7 +75,5 @@ def results(catalog: Catalog, query: Query, where: Filter, ranked: list[Evidence
     """Hits for the first `limit` notes, and for any later note that may supersede one of them."""
     shown = [found for place, found in enumerate(ranked) if place < limit or found.note.supersedes]
     others = index.outside(catalog, query, where)
-    return Results(
-        (found.hit(round(math.exp(found.score - ranked[0].score), 4)) for found in shown),
-        sum(not where.section or _in_section(query, path, where) for path in others),
-    )
+    elsewhere = sum(not where.section or _in_section(query, path, where) for path in others)
+    return Results((found.hit(ranked[0].score) for found in shown), elsewhere)

@@ -58,7 +58,7 @@ def for_prompt(catalog: Catalog, prompt: str, *, where: Filter, skip: Set[str]) 
     enough = max(LEAST, SHARE * min(sum(term.weight for term in query.terms), LONG_PROMPT))
     looks_back = re.search("did we|last time|remember(?! to)", query.text.lower())
     clear = [
-        found.hit(round(math.exp(found.score - ranked[0].score), 4), WIDTH)
+        found.hit(ranked[0].score, WIDTH)
         for found in ranked[:MOST]
         if found.frequency() > enough
         and found.score > ranked[0].score - CLOSE
@@ -77,12 +77,14 @@ def for_error(catalog: Catalog, command: str, error: str, *, where: Filter, skip
     """The note that records the same error as dealt with, if there is one."""
     from memkit.text import shell
 
-    action, error = shell.action(command), error if len(error) < 8000 else f"{error[:4000]}\n{error[-4000:]}"
+    if not (action := shell.action(command)):
+        return []
+    error = error if len(error) < 8000 else f"{error[:4000]}\n{error[-4000:]}"
     lines = [shell.error_line(error, failed=True)]
     if error.count("\n") < 5:  # In a short message, the cause often comes before the last word on it.
         lines += [line for line in error.split("\n") if {*_signature(line[:200])} & {*_STOCK.split()}]
-    wanted = {tail: None for line in lines for tail in _tails(line)}
-    found = (_quoting(catalog, tail, action, where, skip) for tail in list(wanted)[: 6 if action else 0])
+    wanted = list(dict.fromkeys(tail for line in lines for tail in _tails(line)))
+    found = (_quoting(catalog, tail, action, where, skip) for tail in wanted[:6])
     return next(filter(None, found), [])
 
 
@@ -107,7 +109,7 @@ def _quoting(catalog: Catalog, wanted: tuple[str, ...], action: str, where: Filt
             if f" {' '.join(wanted)} " in f" {' '.join(_signature(text[:4000]))} " and text not in still_open:
                 found.passage = [match for match in found.matches if start <= match[0] < end]
                 resolved = text in hits.read(note.path, "Resolved")
-                fixes.append(((resolved, action in text, note.time, note.id), found.hit(1.0, WIDTH)))
+                fixes.append(((resolved, action in text, note.time, note.id), found.hit(width=WIDTH)))
     fixes.sort(key=lambda fix: fix[0], reverse=True)
     return hits.succession(catalog, where, [hit for _, hit in fixes])[:1]
 

@@ -36,7 +36,7 @@ def embed_all(store: Store, notes: Sequence[Note], progress: Callable[[str], Non
 def search(catalog: Catalog, text: str, where: Filter, limit: int, favour: frozenset[str]) -> Results:
     model = Model(catalog.store)
     query = ranking.prepare(catalog, text)
-    keys = ranking.pool(catalog, query, where, favour, max(ranking.POOL, limit))
+    keys = ranking.pool(catalog, query, where, favour, limit)
     # To the model, one string of random letters is much like another.
     if not keys and all(len(model.pieces(term.typed)) > 1 for term in query.terms):
         return ranking.results(catalog, query, where, [], limit)
