@@ -5,14 +5,11 @@ import select
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memkit.errors import MemkitError
-from memkit.store import files, sessions
+from memkit.store import sessions
 from memkit.store.root import Store
-
-if TYPE_CHECKING:
-    from memkit.memory import Memory
 
 
 def failed(store: Store, event: str, error: Exception) -> str:
@@ -47,12 +44,6 @@ def detach(store: Store, event: str, jobs: list[Callable[[], object]], linger: b
             os.dup2(nothing, done)
     finally:
         os._exit(0)
-
-
-def warm(memory: "Memory") -> None:
-    with files.locked(memory.view().store.state / "warm.lock", 0) as held:
-        if held:
-            memory.warm()
 
 
 def capture(store: Store, session: str, **options: Any) -> None:

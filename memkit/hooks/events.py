@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from memkit.errors import CacheCold, MemkitError
 from memkit.hooks import background
-from memkit.store import sessions
+from memkit.store import files, sessions
 from memkit.store.config import MAX_BUDGET
 from memkit.store.root import Store
 
@@ -23,8 +23,7 @@ AT_ONCE = 2_000_000  # Unread bytes of a transcript that a starting session wait
 
 class Hook:
     def __init__(self, store: Store, payload: dict[str, Any], session: str) -> None:
-        self.store, self.session = store, session
-        self.payload = payload
+        self.store, self.payload, self.session = store, payload, session
         self.event = self.text("hook_event_name")
         self.record = sessions.load(store, session)
         if not self.record.folder:
@@ -100,14 +99,13 @@ class Hook:
 
         if self.event == "UserPromptSubmit" and not self.text("prompt").startswith("<task-notification>"):
             self.remember(prompted=time.time())
-        memory = self.memory()
-        view = memory.view()
+        view = self.memory().view()
         if not self.is_on(view) or not view.store.config.recall or not view.store.config.indexed:
             return ""
         try:
             text, marks = offers.offer(view, self.payload, self.record.offered.split())
         except CacheCold:
-            self.later.append(lambda: background.warm(memory))
+            self.later.append(self._warm)
             return ""
         if marks:
             self.remember(offered=" ".join([self.record.offered, *marks]))
@@ -130,6 +128,11 @@ class Hook:
         """Whether the first thing left for later is the capture of a short transcript."""
         path = self.record.transcript
         return HANDLERS[self.event] in (Hook.turn, Hook.end) and os.path.isfile(path) and os.path.getsize(path) < SHORT
+
+    def _warm(self) -> None:
+        with files.locked(self.store.state / "warm.lock", 0) as held:
+            if held:
+                self.memory().warm()
 
     def _tidy(self) -> None:
         sessions.sweep(self.store)
