@@ -63,9 +63,8 @@ def _is_worth_a_note(digest: Digest) -> bool:
 
 def _choose(points: list[Point], budget: int) -> list[Point]:
     """Take the weightiest points that say something new, and put them back in order."""
-    chosen: list[int] = []
+    chosen: dict[str, int] = {}  # each text, and its place among the points
     said: list[set[str]] = []
-    seen: set[str] = set()
     budget -= sum(len(name) + 6 for name in _SECTIONS)
     for index in sorted(range(len(points)), key=lambda index: -points[index].weight):
         section, weight, _, text, lead = points[index]
@@ -74,12 +73,11 @@ def _choose(points: list[Point], budget: int) -> list[Point]:
         # The user's words and what is open count even when they were said elsewhere too.
         is_prose = section in ("Decisions", "Resolved", "Learned")
         repeats = is_prose and any(len(words & other) >= 0.7 * len(words) for other in said)
-        if weight >= 3 and cost <= budget and text not in seen and not repeats:
-            chosen.append(index)
-            seen.add(text)
+        if weight >= 3 and cost <= budget and text not in chosen and not repeats:
+            chosen[text] = index
             said += [words] * is_prose
             budget -= cost
-    return sorted((points[index] for index in sorted(chosen)), key=lambda point: point.turn)
+    return sorted((points[index] for index in sorted(chosen.values())), key=lambda point: point.turn)
 
 
 def _render(points: list[Point]) -> str:
@@ -110,11 +108,10 @@ def _snippets(digest: Digest) -> str:
 
 def _title(digest: Digest, points: list[Point]) -> str:
     """Use a title that somebody wrote, else Claude's restatement of the task, else the request."""
+    if title := digest.custom_title or digest.ai_title:
+        return prose.clip(prose.plain(title), 80)
     kept = digest.passages
     planned = [heading for plan in kept["plan"] for heading in re.findall(r"(?m)^# (.+)", plan.text)[:1]]
-    for title in digest.custom_title, digest.ai_title:
-        if title:
-            return prose.clip(prose.plain(title), 80)
     pulled = [pull.turn for pull in kept["pull"][:1]]
     looking = r"I'll (?:start|begin|first|look|take|check|read|examine|explore|analy[sz]e|continue|search|run|use) "
     restated = [line for line in prose.sentences(prose.plain(digest.first_words)) if line.startswith("I'll ")]

@@ -4,6 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from memkit.capture.compose import Draft, compose
@@ -21,13 +22,8 @@ WORTH_A_DIGEST = 1_000_000  # A finished transcript smaller than this is simply 
 class Keeper:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._views: dict[str, View] = {}
+        self.view = cache(lambda folder: View(store, Path(folder) if folder else None, None, None, False))
         self._seen: dict[Path, dict[Path, tuple[float, float]]] = {}  # by folder, each session's span of time
-
-    def view(self, folder: str) -> View:
-        if folder not in self._views:
-            self._views[folder] = View(self.store, Path(folder) if folder else None, None, None, False)
-        return self._views[folder]
 
     def capture(
         self,

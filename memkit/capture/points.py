@@ -120,26 +120,26 @@ def _statements(kind: str, passage: Passage, weight: float, digest: Digest) -> I
         above = f"{heading}\n{lead}".lower()
         runs: list[tuple[str, str]] = []
         for part in [" ".join(said)] if listed else said:
-            lower = part.lower()
             if kind == "remark" and not prose.gives_reason(part):
                 continue
+            cues = f"{above}\n{part.lower()}"
             if kind == "plan":
                 section = "Context" if re.search("problem|context|goal|background", above) else "Decisions"
-            elif kind in ("answer", "recap") and re.search(f"(?m){_PUT_OFF}", f"{above}\n{lower}"):
+            elif kind in ("answer", "recap") and re.search(f"(?m){_PUT_OFF}", cues):
                 section = "TODO"
-            elif kind in ("answer", "recap") and re.search(f"(?m){_NEXT}", f"{above}\n{lower}"):
+            elif kind in ("answer", "recap") and re.search(f"(?m){_NEXT}", cues):
                 section = "TODO" if fresh or (listed and kind == "answer" and 0 < digest.turn - turn < 4) else ""
                 lead = _EARLIER if section and not fresh else lead
             elif part.endswith("?") and not listed:
                 section = "TODO" if kind == "answer" and turn == digest.turn and fresh else ""
-            elif re.search(f"(?m){_CAUSE}", f"{above}\n{lower}"):
+            elif re.search(f"(?m){_CAUSE}", cues):
                 section = "Learned"
-            elif re.search(_CHOICE, f"{above}\n{'' if listed else lower}"):
+            elif re.search(_CHOICE, above if listed else cues):
                 section = "Decisions"
             else:
                 section = "Resolved" if work and kind != "remark" else "Learned"
             # A sentence stays with the one before it, which it often needs to make sense.
-            if runs and (section == runs[-1][0] or "TODO" not in (section, runs[-1][0])) and section:
+            if section and runs and (section == "TODO") == (runs[-1][0] == "TODO"):
                 runs[-1] = (runs[-1][0], f"{runs[-1][1]} {part}")
             elif section:
                 runs.append((section, part))

@@ -45,21 +45,22 @@ def _take(digest: Digest, record: Record) -> None:
     if not own:
         return
     message = mapping(record.get("message"))
+    content = message.get("content")
     if kind == "assistant" and message.get("model") != "<synthetic>":
-        for block in blocks(message.get("content")):
+        for block in blocks(content):
             if block.get("type") == "text":
                 digest.say(string(block, "text"))
             elif block.get("type") == "tool_use":
                 tools.call(digest, string(block, "id")[:100], string(block, "name"), mapping(block.get("input")))
     elif kind == "user":
-        results = [block for block in blocks(message.get("content")) if block.get("type") == "tool_result"]
+        results = [block for block in blocks(content) if block.get("type") == "tool_result"]
         for block in results:
             tools.result(digest, block, record)
         if record.get("isCompactSummary"):
-            _summary(digest, text_of(message.get("content")))
+            _summary(digest, text_of(content))
         elif not (results or record.get("isMeta")):
             digest.rewind(parent := string(record, "parentUuid")[:100])
-            _prompt(digest, text_of(message.get("content")), parent)
+            _prompt(digest, text_of(content), parent)
     elif kind == "attachment" and mapping(record.get("attachment")).get("type") == "queued_command":
         _prompt(digest, text_of(record["attachment"].get("prompt")))
     elif kind == "system" and record.get("subtype") == "away_summary":

@@ -19,9 +19,8 @@ def skim(digest: Digest, line: bytes) -> bool:
         return False
     id = found[1].decode()
     # The line may hold the results of other calls as well.
-    if any(key != id or tool not in _EDITORS for key, (tool, _) in digest.waiting.items()):
-        return False
-    if b'"is_error":true' in line:
+    output_matters = any(key != id or tool not in _EDITORS for key, (tool, _) in digest.waiting.items())
+    if output_matters or b'"is_error":true' in line:
         return False
     result(digest, {"tool_use_id": id}, {})
     return True
@@ -62,9 +61,10 @@ def call(digest: Digest, id: str, tool: str, arguments: Record) -> None:
 
 def result(digest: Digest, block: Record, record: Record) -> None:
     tool, subject = digest.waiting.pop(string(block, "tool_use_id")[:100], ("", ""))
-    if not (tool or block.get("is_error")):
+    failed = bool(block.get("is_error"))
+    if not (tool or failed):
         return
-    output, failed = text_of(block.get("content")), bool(block.get("is_error"))
+    output = text_of(block.get("content"))
     if failed and (record.get("toolDenialKind") or re.match(_REFUSED, output)):
         reason = re.search(r"(?s)(?:reason for the rejection|the user said):(.+)", output)
         if reason and (words := clean(reason[1], 400)):

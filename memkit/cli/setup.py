@@ -26,9 +26,8 @@ def _choose(history: dict[str, list[Path]]) -> list[str]:
 
 def _backfill(memory: Memory, ask: bool) -> None:
     from memkit.capture import history
-    from memkit.capture.keeper import Keeper
 
-    waiting, made = history.waiting(Keeper(memory.view().store)), 0
+    waiting, made = history.waiting(memory.view().store), 0
     paths = [path for name in (_choose(waiting) if ask and waiting else waiting) for path in waiting[name]]
     if paths:
         outcomes = history.backfill(memory.root, paths)
