@@ -41,11 +41,10 @@ class Command(click.Command):
         for word in words:
             if word == "--":
                 return super().parse_args(ctx, [*options, "--", *texts, *words])
-            if word in known:
-                value = [] if known[word].is_flag else [next(words, None)]
-                if None in value:
+            if word in known and not known[word].is_flag:
+                if (value := next(words, None)) is None:
                     raise click.UsageError(f"{word} needs a value.", ctx)
-                options += [word, *map(str, value)]
+                options += [word, value]
             elif word.partition("=")[0] in known or ("-n" in known and re.fullmatch(r"-n\d+", word)):
                 options.append(word)
             elif texts and len(options) > since and not searching:

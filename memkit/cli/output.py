@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from memkit.errors import MemkitError, disk_errors
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 HIT = 240  # characters for each hit, so that ten and a remark fit in 2,500
 FOR_CLAUDE = 25_000  # Claude Code shows only a preview of much more than this
+NO_NOTES = "No notes match."
 _HIT_KEYS = ("score", "line", "snippet", "superseded_by")
 _BOLD, _DIM, _MATCH = "1", "2", "1;33"
 
@@ -43,14 +45,7 @@ def one_line_errors() -> Iterator[None]:
 
 
 def memory() -> Memory:
-    told = set[str]()
-
-    def once(text: str) -> None:
-        if text not in told:
-            told.add(text)
-            remark(text)
-
-    return Memory(on_remark=once)
+    return Memory(on_remark=cache(remark))  # Each remark is made once.
 
 
 def for_claude() -> bool:
@@ -104,15 +99,16 @@ def _facts(note: Note, *more: str | None) -> str:
     return "  ".join(filter(None, (str(note.date), "…" * (len(project) > 40) + project[-40:], kind, *more)))
 
 
-def notes(found: list[Note], as_json: bool, nothing: str, marked: str = "") -> None:
+def notes(found: list[Note], as_json: bool, marked: str = "") -> None:
     if as_json:
         say_json([note.as_dict() for note in found])
-    for note in () if as_json else found:
-        facts = _facts(note, "pinned" * note.pinned, note.phase and f"{note.phase} {note.priority:.2f}")
-        print(f"{'> ' * (note.id == marked)}{_style(note.id, _BOLD)}  {_style(facts, _DIM)}")
-        say(f"  {display.shorten(note.title, 120)}")
+    else:
+        for note in found:
+            facts = _facts(note, "pinned" * note.pinned, note.phase and f"{note.phase} {note.priority:.2f}")
+            print(f"{'> ' * (note.id == marked)}{_style(note.id, _BOLD)}  {_style(facts, _DIM)}")
+            say(f"  {display.shorten(note.title, 120)}")
     if not found:
-        remark(nothing)
+        remark(NO_NOTES)
 
 
 def _hit(hit: "Hit") -> None:
@@ -138,6 +134,6 @@ def search(words: Sequence[str], *, as_json: bool, paths: bool, **options: Any) 
         for hit in hits:
             _hit(hit)
     if not hits:
-        remark("No notes match.")
+        remark(NO_NOTES)
     if hits.elsewhere and not options.get("project"):
         remark(f"{hits.elsewhere} more in other projects: add --all-projects.")

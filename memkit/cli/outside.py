@@ -20,9 +20,9 @@ def sync(remote: str | None, yes: bool, as_json: bool) -> None:
     """Exchange notes and the backlog through a git remote, which is remembered."""
 
     def confirm(address: str, paths: list[str]) -> bool:
-        output.remark(f"To be sent to {address}:" + "".join(f"\n  {path}" for path in paths[:LISTED]))
-        if not paths or paths[LISTED:]:
-            output.remark(f"  and {len(paths) - LISTED:,} more notes under memory/" if paths else "  nothing yet")
+        output.remark("\n  ".join([f"To be sent to {address}:", *(paths[:LISTED] or ["nothing yet"])]))
+        if len(paths) > LISTED:
+            output.remark(f"  and {len(paths) - LISTED:,} more notes under memory/")
         output.remark("Whoever can read that repository can read these. Private projects are left out.")
         return yes or (sys.stdin.isatty() and click.confirm("Go ahead?", err=True))
 

@@ -10,7 +10,6 @@ from memkit.memory import Filters
 from memkit.store.config import ENGINES
 from memkit.text import display
 
-NO_NOTES = "No notes match."
 SEARCH = options(
     click.argument("words", nargs=-1),
     click.option("-n", "--limit", type=click.IntRange(1), default=10, metavar="N", help="How many hits (10)."),
@@ -50,7 +49,7 @@ def memory_search(recent: bool, words: tuple[str, ...], paths: bool, **given: An
     if paths and not given["as_json"]:
         output.say_paths(found)
     else:
-        output.notes(found, given["as_json"], NO_NOTES)
+        output.notes(found, given["as_json"])
 
 
 @memkit.command(epilog="memkit recent 20 --tag telegram")
@@ -62,7 +61,7 @@ def memory_search(recent: bool, words: tuple[str, ...], paths: bool, **given: An
 @JSON
 def recent(limit: int, number: int | None, as_json: bool, **given: Any) -> None:
     """List the newest notes, each with its phase and priority."""
-    output.notes(output.memory().recent(number or limit, **given), as_json, NO_NOTES)
+    output.notes(output.memory().recent(number or limit, **given), as_json)
 
 
 @memkit.command(epilog="memkit show telegram-bridge --section TODO")
@@ -87,7 +86,7 @@ def show(ids: tuple[str, ...], section: str | None, as_json: bool) -> None:
 def timeline(id: str, around: int, as_json: bool) -> None:
     """List the notes around one in time, from the same project."""
     before, note, after = output.memory().neighbours(id, around=around)
-    output.notes([*before, note, *after], as_json, NO_NOTES, marked=note.id)
+    output.notes([*before, note, *after], as_json, marked=note.id)
 
 
 @memkit.command(epilog="memkit context --budget 2000")

@@ -9,19 +9,22 @@ import click
 from memkit.cli import output
 from memkit.cli.group import JSON, memkit
 from memkit.memory import Memory
-from memkit.store import sessions
+from memkit.store import log, sessions
 
 
 def _choose(history: dict[str, list[Path]]) -> list[str]:
     names = sorted(history, key=lambda name: -len(history[name]))
+    numbered = {str(number): name for number, name in enumerate(names, 1)}
     output.remark("\nClaude Code has earlier sessions in these projects:")
-    for number, name in enumerate(names, 1):
-        output.remark(f"{number:3}. {name} ({len(history[name])})")
+    for number, name in numbered.items():
+        output.remark(f"{number:>3}. {name} ({len(history[name])})")
     while True:
         answer = click.prompt("Make notes of which? Numbers, 'all' or 'none'", default="none", err=True)
-        words, numbers = answer.lower().replace(",", " ").split(), {str(n): name for n, name in enumerate(names, 1)}
-        if words in (["all"], ["none"]) or all(word in numbers for word in words):
-            return names if words == ["all"] else [numbers[word] for word in dict.fromkeys(words) if word in numbers]
+        words = answer.lower().replace(",", " ").split()
+        if words in (["all"], ["none"]):
+            return names if words == ["all"] else []
+        if all(word in numbered for word in words):
+            return [numbered[word] for word in dict.fromkeys(words)]
 
 
 def _backfill(memory: Memory, ask: bool) -> None:
@@ -108,8 +111,6 @@ def doctor(fix: bool, as_json: bool) -> int:
 @JSON
 def logs(as_json: bool) -> None:
     """Print what has failed in hooks and background work."""
-    from memkit.store import log
-
     lines = log.lines(output.memory().view().store)
     rows = [{"time": line[:19], "message": line[20:]} for line in lines]
     output.result(as_json, rows, "\n".join(lines), "Nothing has failed.")
