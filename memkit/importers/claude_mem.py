@@ -119,16 +119,16 @@ def _section(name: str, texts: list[str]) -> str:
 
 def _observation(row: Row) -> Record:
     name, manual = f"observation {row['id']}", row["memory_session_id"].startswith("manual-")
+    if row["type"] == "sensitive":
+        return Skipped(name, "claude-mem marked it sensitive")
+    if not (when := _when(row)):
+        return Skipped(name, "no readable date")
     story = [row["subtitle"] * (not manual), row["narrative"], row["text"]]
     body = "".join(f"{edits.contained(text)}\n\n" for text in dict.fromkeys(story) if text)
     if facts := _list(row["facts"]):
         body += _section(_SECTIONS.get(row["type"], "Facts"), facts)
     elif body and row["type"] in _SECTIONS:
         body = f"## {_SECTIONS[row['type']]}\n{body}"
-    if row["type"] == "sensitive":
-        return Skipped(name, "claude-mem marked it sensitive")
-    if not (when := _when(row)):
-        return Skipped(name, "no readable date")
     lists = {"tags": "concepts", "files": "files_modified", "files_read": "files_read"}
     fields: Fields = {"type": row["type"], **{field: _list(row[column]) for field, column in lists.items()}}
     keys = [_key(row, "type", "title", "narrative", "text", "facts")]

@@ -69,7 +69,7 @@ class Intake:
             keys, path = record.keys, shelf / "memory" / name
         else:  # A private project's bank opens only from inside that project.
             bank = Banks(View(self._view.store, None, owner, None, False)).choose(project=owner, is_global=not owner)
-            keys, path = [key(owner, name, text)], bank.paths().get(name, bank.folder / f"{name}.md")
+            keys, path = [key(owner, name, text)], bank.target(name)
         if keys[-1] in self.known or (path.exists() and files.read_exact(path) == text):
             report.already += 1
         elif path.exists():
@@ -95,7 +95,8 @@ class Intake:
 
     def _project(self, record: Entry | Document) -> Project | None:
         own = self._owners.of(record.owner)
-        project, mode = (*self._override, own)[0], self._view.projects.mode(own)
+        project = self._override[0] if self._override else own
+        mode = self._view.projects.mode(own)
         if own and (mode == "off" or (mode == "private" and not (project and project.names & own.names))):
             raise BadInput(f"memory for {own.name} is {mode}")
         return project

@@ -44,10 +44,12 @@ def _parts(text: str) -> dict[Hashable, Part]:
         if index in sections:
             above = (s.title for s in sections.values() if s.level > 1 and s.start < index < s.end)
             seen[name := (*above, sections[index].title)] += 1
-            key, parent = (heading := (name, seen[name])), None
+            key = heading = (name, seen[name])
+            parent = None
         elif item and item.shape != "child":
             left[item.text, item.project] -= 1
-            key, owned = (owner := (item.text, item.project, left[item.text, item.project])), item.end
+            key = owner = (item.text, item.project, left[item.text, item.project])
+            owned = item.end
         else:
             seen[words := (parent, item.text if item else lines[index].rstrip())] += 1
             key = (words, seen[words])
@@ -64,14 +66,14 @@ def _choose(base: Part | None, ours: Part | None, theirs: Part | None, remark: C
         return theirs
     changed = [part for part in (ours, theirs) if not base or part.state != base.state]
     best = max(changed or [ours], key=lambda part: bool(part.item and part.item.status == items.DONE))
-    lines, item, other = best.lines, *((ours.item, theirs.item) if best is ours else (theirs.item, ours.item))
+    item, other = (ours.item, theirs.item) if best is ours else (theirs.item, ours.item)
     if len(changed) == 2 and (item.status, item.stamp) != (other.status, other.stamp):
         kept, lost = (one.stamp or one.status for one in (item, other))
         remark(f"{item.text!r} was changed on two machines: kept {kept!r} over {lost!r}.")
     for link in other.links:
         if link not in item.links:
-            lines = reworded(lines, item, add=f" [notes]({link})")
-    return best._replace(lines=lines)
+            best = best._replace(lines=reworded(best.lines, item, add=f" [notes]({link})"))
+    return best
 
 
 def _children(parts: dict[Hashable, Part]) -> dict[Hashable, list[Hashable]]:
