@@ -51,6 +51,10 @@ class Setup:
             what += f" (backup in {files.tilde(self.backups)})" * path.exists()
         self._plan(path, what, files.write, path.resolve(), text)
 
+    def _change_json(self, path: Path, found: settings.Json, what: str) -> None:
+        if found != settings.read(path):
+            self._change(path, settings.render(found, files.read_exact(path)), what)
+
     def _undo(self, path: Path, text: str, what: str, empty: bool) -> None:
         """Plan to give a file back, or to delete it if memkit made it and nothing else is in it."""
         if empty and self._absent(path).exists() and path.exists():
@@ -123,20 +127,17 @@ class Setup:
         for keys, value in additions:
             if value not in (values := settings.container(found, keys, list, path)):
                 values.append(value)
-        if found != settings.read(path):
-            self._change(path, settings.render(found, files.read_exact(path)), "added the hooks and permissions")
+        self._change_json(path, found, "added the hooks and permissions")
 
     def plan_desktop(self) -> None:
         require_mcp()
         path = wiring.desktop_settings()
         found = settings.read(path)
-        servers, ours = settings.container(found, ("mcpServers",), dict, path), wiring.desktop_server(self.store)
+        servers = settings.container(found, ("mcpServers",), dict, path)
         if "memkit" in servers and not wiring.is_our_server(servers["memkit"]):
             raise BadInput(f"{path} has another server called memkit. Rename or remove that one first.")
-        if servers.get("memkit") != ours:
-            servers["memkit"] = ours
-            text = settings.render(found, files.read_exact(path))
-            self._change(path, text, "added the server; restart Claude Desktop")
+        servers["memkit"] = wiring.desktop_server(self.store)
+        self._change_json(path, found, "added the server; restart Claude Desktop")
 
     def _undo_desktop(self) -> None:
         path = wiring.desktop_settings()
