@@ -165,3 +165,9 @@ def test_an_item_that_was_done_twice_can_be_started_again(memory):
 
 def test_a_save_with_a_wrong_item_says_that_it_saved_nothing(run, memory):
     assert "Nothing was saved" in run("save", "Bridge", "--item", "voice", ok=False).stderr and not memory.recent()
+
+
+def test_an_item_given_with_its_project_is_not_added_twice(memory):
+    for _ in range(2):
+        memory.backlog.add("Voice (~/work)")
+    assert list(states(memory)) == ["Voice"] and len(memory.backlog.list()) == 1

@@ -34,7 +34,9 @@ def test_bad_input_gets_one_line_and_changes_nothing(run, root, write, arguments
     assert [path.name for path in root.rglob("*.md")] == ["a.md"]
 
 
-@pytest.mark.parametrize("setting", ["engine = 'fast'", "budjet = 1", "folders = 'x'", "= broken"])
+@pytest.mark.parametrize(
+    "setting", ["engine = 'fast'", "budjet = 1", "folders = 'x'", "= broken", "projects = {'' = 'off'}"]
+)
 def test_a_wrong_setting_is_named(run, write, setting):
     write("memkit/config.toml", setting)
     assert "config.toml" in run("search", "x", ok=False).stderr

@@ -121,3 +121,10 @@ def test_any_sequence_agrees_with_a_simple_model(root, write, steps):
     answers = [[(hit.id, hit.score) for hit in memory.search(" ".join(WORDS))]]
     shutil.rmtree(root / "memkit/state/cache", ignore_errors=True)
     assert answers == [[(hit.id, hit.score) for hit in memory.search(" ".join(WORDS))]]
+
+
+@pytest.mark.parametrize("name", ["starts", "uses"])
+def test_damaged_counts_are_passed_over(memory, write, name):
+    memory.save("Zebra")
+    write(f"memkit/state/{name}.json", '{"starts": 1}')
+    assert "Zebra" in memory.context()

@@ -291,7 +291,7 @@ def test_a_new_folder_does_not_inherit_from_a_deleted_private_one(home):
 def test_items_keep_their_heading_and_links_through_private_and_on(repo, root, write):
     inside = Memory(cwd=repo("bridge", BRIDGE))
     write("memory/all.md", "For every project")
-    before = "## Ideas\n- [ ] Stickers (acme/bridge) [notes](memory/all.md)\n\n## In Progress\n- [ ] Other\n"
+    before = "## Done\n### Ideas\n- [x] Old\n\n## Ideas\n- [ ] Stickers (acme/bridge) [notes](memory/all.md)\n"
     path = write("BACKLOG.md", before)
     inside.project("private")
     [item] = [item for item in inside.backlog.list() if item.project]
@@ -319,3 +319,15 @@ def test_a_turn_that_reaches_into_a_private_project_is_not_captured(memory, repo
     session.edit("heron.txt").claude("The heron bonus was doubled.").compact("1. Primary Request: the heron exporter")
     [note] = memory.capture(session.work("Now add a timeout", "The timeout is ten seconds.").path)
     assert "three retries" in note.text and "ten seconds" in note.text and not holders(root / "memory", "heron")
+
+
+def test_a_private_folders_name_as_a_word_withholds_nothing(memory, root, home):
+    for name in ("work/notes", "acme"):
+        (home / name).mkdir()
+        Memory(cwd=home / name).project("private")
+    session = Transcript(root / "projects/work/one.jsonl", cwd=home / "work").user("Fix the retry bug")
+    session.edit("release-notes/a.py").edit(home / "acme site/b.py").bash("git commit -m 'Add notes on retry'")
+    session.user("Peek", parentUuid="x").bash("cat ~/acme/plan").claude("Seen it all.")
+    session.user("Add a timeout", parentUuid="x").edit("c.py").claude("The timeout is ten seconds.")
+    [note] = memory.capture(session.path)
+    assert note.files == ["release-notes/a.py", "~/acme site/b.py", "c.py"] and "Add notes on retry" in note.text

@@ -64,6 +64,7 @@ HARMLESS = [
     "The password is required, and the token is refreshed hourly.",
     "Password: the one from the vault.",
     "single-pass: tests_pass: true",
+    "Use mysql.\n-prod is next",
     "postgres://user:password@localhost/db and http://localhost:3000/@me",
     "docker run -u 1000:1000 image; mysql -P3306 -p shop",
     "task-management-system-overview-2026 and sk-learn-compatible-estimator-api",
@@ -151,6 +152,7 @@ VALUE = "Jalr1XUtnFEM" + "IK7MDENGbPxRfiCYzq81"
         '<add key="ApiKey" value="{}"/>', "Cookie: session={}", "mysql -u root \\\n-p{}", "keytool -storepass {}",
         "echo {} | docker login --password-stdin", "openssl pkcs12 -passin pass:{}", "\x1b[31mghp_{}",
         '<private reason="x">{}</private>', "az login -u bob -p {}", "sqlcmd -U sa -P {}",
+        "Cookie: session_lang=en; session=x; sessionid={}", "A=ssh://git@host;B=postgres://u:{}@h",
         "name: DB_PASSWORD\r\n  value: {}", "db_password" + " " * 30 + '= "{}"',
     ],
 )  # fmt: skip

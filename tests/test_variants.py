@@ -16,6 +16,7 @@ BRIDGE = "git@example.com:acme/bridge.git"
         "---\n  project: acme/bridge\n  tags:\n    - bot\n---\n",
         "---\nproject: acme/bridge\ntags: bot\n\n",
         "---\nproject: acme/bridge # mine\ntags: bot # one\nfiles: [a, b\n---\n",
+        '---\nproject: "acme/bridge" # the client\'s\ntags:\n  - bot # one\n---\n',
         "---\nproject: “acme/bridge”\ntags: ['bot'] # one\n---\n",
     ],
 )
@@ -35,9 +36,9 @@ def test_an_odd_header_keeps_its_project_through_an_edit(memory, write, head):
     ],
 )  # fmt: skip
 def test_a_mark_typed_by_hand_names_the_project(memory, repo, write, line):
-    path = write("BACKLOG.md", f"## On Hold\n- [ ] {line}\n- [ ] Copy what (acme/bridge) does\n")
+    path = write("BACKLOG.md", f"## On Hold\n- [ ] {line}\n- [ ] Ask about (acme/bridge) - its licence\n")
     Memory(cwd=repo("bridge", BRIDGE)).project("private")
-    assert path.read_text() == "## On Hold\n- [ ] Copy what (acme/bridge) does\n"
+    assert path.read_text() == "## On Hold\n- [ ] Ask about (acme/bridge) - its licence\n"
 
 
 def test_boxes_typed_by_hand(memory, write):
@@ -79,7 +80,21 @@ def test_old_mac_line_ends(memory, write, root):
 
 
 def test_copies_left_by_other_tools_are_named(run, write):
-    for name in ("a", "a (Case Conflict)", "a_conflict-20260101-120000", "a_BACKUP_123", "a.sync-conflict-1", "~$a"):
+    for name in (
+        "a",
+        "a (Case Conflict)",
+        "a_conflict-20260101-120000",
+        "a (conflicted copy)",
+        "a.sync-conflict-1",
+        "~$a",
+    ):
         write(f"memory/{name}.md", "zebra")
     done = run("search", "zebra", "-l")
     assert done.stdout.count("\n") == 1 and done.stderr.count("Merge or delete") == 3 and "2 more" in done.stderr
+
+
+@pytest.mark.parametrize("title", ["“Fast” or “safe”", "[WIP] item # 3", "Fix: bug # 3", "Issue #44"])
+def test_what_only_looks_like_a_quote_a_comment_or_a_copy_stays(memory, write, title):
+    write("memory/Use Case Conflicts_BASE_2.md", f"---\nsource info:\n  project: other/lib\ntitle: {title}\n---\n")
+    [note] = memory.recent()
+    assert (note.title, note.project) == (title, None)

@@ -44,7 +44,7 @@ class Digest:
 
     def __init__(self, inherited: frozenset[str] = frozenset()) -> None:
         self.inherited = inherited
-        self.apart: tuple[str, ...] = ()  # spellings of the folders of private and off projects
+        self.apart: tuple[str, ...] = ()  # the folders of private and off projects, each with a final slash
         self.withheld = -1  # the latest turn that reached into one of them
         self.offset = 0
         self.cwd = self.branch = ""
@@ -124,7 +124,7 @@ class Digest:
         """A prompt that follows the same record as an earlier one replaces that turn and all after it."""
         if (turn := self.follows.get(parent)) is not None and turn < self.turn:
             self._drop_after(turn)
-            self.turn = turn
+            self.turn, self.withheld = turn, min(self.withheld, turn)
 
     def withhold(self) -> None:
         """Keep nothing of this turn, nor any later text that sums up the whole session."""

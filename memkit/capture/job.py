@@ -57,18 +57,17 @@ class Job(NamedTuple):
         """The digest brought up to date, and the last answer that the transcript may still lack."""
         state = files.read_state(sessions.file(self.view.store, self.session, "digest"))
         try:
-            digest = Digest.from_json(str(state.get("digest")))
+            digest, resumed = Digest.from_json(str(state.get("digest"))), True
         except ValueError:
-            digest = Digest()
+            digest, resumed = Digest(), False
             digest.offset, digest.cwd = progress.start, self.first.cwd
         if not digest.started:
             parents = (self.path.with_name(f"{id}.jsonl") for id in progress.parents.split() if sessions.valid(id))
             digest.inherited = frozenset().union(*(transcript.uuids(path) for path in parents if path.exists()))
-        apart, here = self.view.projects.hidden_folders(self.view.project), self.first.cwd or "/"
-        digest.apart = tuple(s for path in apart for s in (str(path), files.tilde(path), os.path.relpath(path, here)))
+        digest.apart = tuple(f"{folder}/" for folder in self.view.projects.hidden_folders(self.view.project))
         reader.read(digest, self.path)
         helpers = self.path.with_suffix("") / "subagents"
-        if progress.start and not state:  # What they did before is in the earlier note, or was not to be kept.
+        if progress.start and not resumed:  # What they did before is in the earlier note, or was not to be kept.
             since = [path for path in helpers.glob("*.jsonl") if path.stat().st_mtime < digest.started]
             digest.helpers = {path.name: path.stat().st_size for path in since}
         reader.read_helpers(digest, helpers)

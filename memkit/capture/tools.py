@@ -1,6 +1,8 @@
 """What tool calls add to a digest: files changed, commands run, failures and what fixed them."""
 
+import os
 import re
+from itertools import pairwise
 
 from memkit.capture.digest import Digest, Failure
 from memkit.capture.prose import code
@@ -26,10 +28,18 @@ def skim(digest: Digest, line: bytes) -> bool:
     return True
 
 
+def _reaches_apart(digest: Digest, command: str, arguments: Record) -> bool:
+    """Whether a call names a path in a private or off project. In a command, a path has a slash or follows `cd`."""
+    words = [word.strip("\"'") for word in re.findall(r""""[^"\n]*"|'[^'\n]*'|[^\s;&|<>()=]+""", command[:20_000])]
+    paths = [word for before, word in pairwise(["", *words]) if "/" in word or before in ("cd", "-C")]
+    paths += [string(arguments, key) for key in ("file_path", "notebook_path", "path")]
+    paths = [re.sub(r"^(~|\$HOME)(?=/)", lambda _: os.path.expanduser("~"), path) for path in paths if path]
+    return any(f"{os.path.normpath(os.path.join(digest.cwd, path))}/".startswith(digest.apart) for path in paths)
+
+
 def call(digest: Digest, id: str, tool: str, arguments: Record) -> None:
     command = string(arguments, "command")
-    places = f"{command} {string(arguments, 'file_path')} {string(arguments, 'path')} " if digest.apart else ""
-    if any(folder + end in places for folder in digest.apart for end in "/ \n;'\""):
+    if digest.apart and _reaches_apart(digest, command, arguments):
         digest.withhold()
     if "memkit" in tool or shell.is_ours(command) or digest.withheld == digest.turn:
         return

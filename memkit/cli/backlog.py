@@ -1,21 +1,19 @@
 """The backlog's commands."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from memkit.cli import output
 from memkit.cli.group import JSON, OWNER, SCOPE, TEXT, complete_id, memkit, options
-
-if TYPE_CHECKING:
-    from memkit.store.items import Item
+from memkit.store.items import Item
 
 SHOWN_DONE = 10
 ITEM = click.argument("words", nargs=-1, required=True, metavar="ITEM")
 NOTE = options(click.option("--note", metavar="ID", shell_complete=complete_id, help="Link this note."), JSON)
 
 
-def _changed(item: "Item", as_json: bool) -> None:
+def _changed(item: Item, as_json: bool) -> None:
     output.result(as_json, item.as_dict(), f"{item.status.capitalize()}: {item.describe()}")
 
 

@@ -95,11 +95,12 @@ def timeline(id: str, around: int, as_json: bool) -> None:
 @JSON
 def context(budget: int | None, project: str | None, as_json: bool) -> None:
     """Print the briefing that a new session gets."""
-    text = output.memory().context(budget=budget, project=project)
+    memory = output.memory()
+    text = memory.context(budget=budget, project=project)
     if as_json:
         output.say_json({"context": text})
     elif text:
-        print(text, end="\n" * (len(text) < (budget or 4000)))
+        print(text, end="\n" * (len(text) != (budget or memory.view().store.config.budget)))
     else:
         output.remark("Nothing is remembered for this project.")
 

@@ -6,6 +6,7 @@ from datetime import date
 from itertools import pairwise
 
 from memkit.search import dates, words
+from memkit.text import encodable
 
 LONGEST = 1000  # characters; of a longer text, the start and the end say what is wanted
 MOST_TERMS = 48
@@ -82,7 +83,7 @@ def clip(text: str) -> str:
     """The part of a text that is read, with whatever SQLite or a program's arguments cannot hold removed."""
     if len(text) > LONGEST:
         text = f"{text[: LONGEST // 2]}\n{text[-LONGEST // 2 :]}"
-    return text.encode(errors="replace").decode().replace("\0", " ")
+    return encodable(text).replace("\0", " ")
 
 
 def _terms(text: str) -> Iterator[Term]:

@@ -16,6 +16,7 @@ from mcp.types import ToolAnnotations
 from memkit.errors import MemkitError
 from memkit.memory import Memory
 from memkit.store import git, sessions
+from memkit.text import encodable
 
 INSTRUCTIONS = """memkit is the user's memory across conversations. Call `briefing` first in every conversation,
 unless one is in your context already; if the talk is about a project, `select_project` before that. `search` before
@@ -34,7 +35,7 @@ def _answering(function: Callable[..., object], failure: type[Exception]) -> Cal
             raise failure(str(error)) from None
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
         told = dict.fromkeys(remarks.get()) if failure is ToolError else ()
-        return "\n".join([text, *told]).encode("utf-8", "replace").decode()
+        return encodable("\n".join([text, *told]))
 
     return answer
 

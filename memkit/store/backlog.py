@@ -60,12 +60,12 @@ class Backlog:
         with self._view.writing() as view:
             owner, linked = view.owner(project, is_global), self._note(note)
             sheet = Sheet(view, view.projects.prepare(owner))
+            text = text.removesuffix(f" ({owner.name})") if owner else text
             for item in sheet.items():
                 if item.status != DONE and fold(item.text) == fold(text) and owns(owner, item.project):
                     return self.change(sheet, item, note=linked)
             mistakable = items.split_project(text, items.spellings(view.projects.names())) != (text, None)
             suffix = f" ({owner.name})" if owner else " (global)" if mistakable else ""
-            text = text.removesuffix(suffix) if owner else text
             line = f"- [ ] {text.replace(' — done ', ' - done ').replace(' — on hold: ', ' - on hold: ')}{suffix}"
             start = sheet.paste([line + sheet.link(linked)], ACTIVE)
             view.reload()

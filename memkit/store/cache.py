@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 VERSION = 5  # Raise it with any change to what is cached, the search's tables included.
 FEW = 200  # More changed files than this is a build, which an impatient caller does not wait for.
-_COPY = r"\.sync-conflict-|conflicted copy|Case Conflict|_conflict-\d{8}-|_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.|/~\$"
+_COPY = r"\.sync-conflict-|conflicted copy|\(Case Conflict[ \d]*\)|_conflict-\d{8}-\d{6}\.|/~\$"
 
 # A print stands for one version of one file. A place's prints are also packed together, to be compared at once.
 _SCHEMA = f"""{SCHEMA}

@@ -63,7 +63,7 @@ _CHECKS: dict[str, _Check] = {
     "names": ('a table of "~/folder" = "name"', lambda v: type(v) is dict and _rooted(v) and _texts(v.values())),
     "projects": (
         'a table of "project" = "private" or "off"',
-        lambda v: type(v) is dict and all(mode in ("private", "off") for mode in v.values()),
+        lambda v: type(v) is dict and _texts(v) and all(mode in ("private", "off") for mode in v.values()),
     ),
 }
 

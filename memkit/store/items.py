@@ -87,8 +87,8 @@ def split_project(text: str, known: Mapping[str, str | None]) -> tuple[str, str 
     remote = re.fullmatch(r"([a-z][a-z0-9_.-]{2,}(/[a-z0-9_-]{3,})+|~/\S+)\)", name)
     if words and remote and name.partition("/")[0] not in _NO_OWNERS.split():
         return words, remote[1]
-    # People add a remark, a link or a full stop after the mark.
-    marks = map(fold, re.findall(r" \(([^()]{1,200})\)(?=[.,;:]?(?:$| [-–—\[]))", text))
+    # People type a full stop, a link or their own form of a stamp after the mark.
+    marks = map(fold, re.findall(r" \(([^()]{1,200})\)(?=\.?$| \[[^]]{0,99}\]\(| [-–—]+ (?i:done|on hold))", text))
     return text, next(filter(None, map(known.get, marks)), None)
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from memkit.errors import Ambiguous, BadInput
 from memkit.store import files, git, ledger
@@ -161,9 +162,10 @@ class Projects:
 
     def enclosing(self, project: Project) -> list[str]:
         """The private and off folders that a project lies in, and whose mode it takes."""
-        folder = fold(files.tilde(project.main or project.folder) if project.folder else project.name)
+        folder = normalize("NFC", files.tilde(project.main or project.folder) if project.folder else project.name)
         paths = [name for name in self.store.config.projects if name[:1] in "~/" and name != "~"]
-        return [name for name in paths if any(folder.startswith(f"{fold(top)}/") for top in self._aliases(name))]
+        tops = {name: tuple(normalize("NFC", f"{top}/") for top in self._aliases(name)) for name in paths}
+        return [name for name in paths if folder.startswith(tops[name])]
 
     @cached_property
     def _apart(self) -> frozenset[str]:

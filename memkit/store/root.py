@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memkit.errors import BadInput, StoreError
 from memkit.store import config, files, journal
+from memkit.text import encodable
 
 BACKLOG, CATALOG, VECTORS = "BACKLOG.md", "notes.db", "vectors.db"
 MAX_TEXT = 1_000_000
@@ -80,7 +81,6 @@ class Store:
 
     def scrub(self, text: str) -> str:
         """Make text fit to store. Everything that memkit is given to write comes through here."""
-        from memkit.text import encodable
         from memkit.text.redact import redact
 
         if len(text) > MAX_TEXT:

@@ -169,8 +169,8 @@ def running(store: Store) -> dict[str, Session]:
 
 def starts(store: Store) -> list[Start]:
     """The latest sessions, oldest first."""
-    found = []
-    for row in files.read_state(store.state / "starts.json").get("starts") or ():
+    rows, found = files.read_state(store.state / "starts.json").get("starts"), []
+    for row in rows if isinstance(rows, list) else ():
         match row:
             case [float(), str(), str(), str(), int()]:
                 found.append(Start(*row))

@@ -63,7 +63,11 @@ class Sheet:
         lines, end = self.lines, markdown.newline("".join(self.lines))
         meanings = {section: items.meaning(section.title) for section in markdown.sections(lines)}
         title = HEADINGS.get(status, heading)
-        if matching := [s for s in meanings if s.title == title or (status != OPEN and meanings[s] == status)]:
+        matching = [section for section, meaning in meanings.items() if meaning == status]
+        if status == OPEN:
+            taken = [range(section.start, section.end) for section, meaning in meanings.items() if meaning in HEADINGS]
+            matching = [s for s in meanings if s.title == title and not any(s.start in span for span in taken)]
+        if matching:
             return min(matching, key=lambda s: (s.level, not title.lower().startswith(markdown.words(s.title))))
         level = min((section.level for section, meaning in meanings.items() if meaning in HEADINGS), default=2)
         later = HEADINGS.keys() & STATUSES[STATUSES.index(status) + 1 :]

@@ -16,7 +16,9 @@ _KEY = r"[\"']?([\w-]+)[\"']? *:"
 
 def _unquote(value: str) -> str:
     value = value.strip()
-    if len(value) < 2 or value[0] + value[-1] not in ("''", '""', "“”"):
+    if re.fullmatch("“[^“]*”", value):
+        return value[1:-1]
+    if len(value) < 2 or value[0] not in "'\"" or value[-1] != value[0]:
         return value
     if value[0] == "'":
         return value[1:-1].replace("''", "'")
@@ -27,10 +29,10 @@ def _unquote(value: str) -> str:
 
 
 def _uncommented(value: str) -> str:
-    """YAML would take "#44" or "#tag" for a comment too, which nobody means."""
-    quoted = max(map(value.rfind, "\"']")) if value.lstrip()[:1] in "\"'[" else 0
-    comment = f"{value.rstrip()} ".find(" # ", max(quoted, 0))
-    return value[: comment if comment >= 0 else None].strip()
+    """One word, quoted text or list without the comment after it. YAML takes "#44" for one too, which nobody means."""
+    value = value.strip()
+    commented = "#" in value and re.match(r"""("[^"]*"|'[^']*'|\[[^]]*\]|[^\s"'[]+|)\s*(?<!\S)#(?: |$)""", value)
+    return commented[1] if commented else value
 
 
 def _closed(note: str) -> str:
@@ -43,8 +45,8 @@ def _closed(note: str) -> str:
 
 def _margin(lines: list[str]) -> str:
     """The indent that all the keys share."""
-    first = next((line for line in lines if re.match(f" *{_KEY}", line)), "")
-    return first[: len(first) - len(first.lstrip(" "))]
+    filled = (line for line in lines if line.strip("\ufeff \t\r\n") not in ("", "---"))
+    return " " * min((len(line) - len(line.lstrip(" ")) for line in filled), default=0)
 
 
 def _by_line(lines: list[str]) -> tuple[Fields, bool]:
@@ -61,9 +63,10 @@ def _by_line(lines: list[str]) -> tuple[Fields, bool]:
             else:
                 fields[key] = "" if value in _NULL else _unquote(value)
                 flat = flat and (value[:1] or "x") not in "[{|>&*!"
+            flat = flat and (" # " not in value or value[-1] in "\"'")
         elif bare.startswith("- ") and key and (isinstance(items := fields[key] or [], list)):
             items.append(_unquote(_uncommented(bare[1:])))
-            fields[key] = items
+            fields[key], flat = items, flat and " # " not in items[-1]
         elif key == "metadata" and (match := re.match(_KEY, bare)):  # Claude Code's auto memory.
             fields.setdefault(match[1].lower(), _unquote(bare[match.end() :]))
         elif not bare.startswith("#"):
@@ -92,7 +95,8 @@ def read(note: str) -> Fields:
     except (yaml.YAMLError, RecursionError, ValueError):
         return fields
     for key, value in loaded.items() if isinstance(loaded, dict) else ():
-        if isinstance(value, str) and value not in _NULL:
+        typed = str(fields.get(key.lower()))
+        if isinstance(value, str) and value not in _NULL and not re.match(rf"{re.escape(value[:1000])} #\S", typed):
             fields[key.lower()] = value.strip()
         elif isinstance(value, list):  # Only flat values are taken, so aliases never expand.
             fields[key.lower()] = [item for item in value[:MAX_NESTING] if isinstance(item, str)]

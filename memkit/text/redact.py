@@ -56,7 +56,7 @@ _KEYS = {
 # Name, keywords, what leads up to the value (in lower case), and the value's least length. Where that
 # is under 6 the place alone makes it a secret; elsewhere it has to look like one.
 _CONTEXTS = (
-    ("password in a URL", "://", r"://[^\s:/\[]{0,200}:", 1),
+    ("password in a URL", "://", r"://(?:[^\s:/@\[]{0,200}|[\w.+-]{1,80}@[\w.-]{1,80}):", 1),
     ("password in a URL", "@tcp(", r"\w:(?=[^\s:@]{1,200}@tcp\()", 1),
     ("authorization header", "authorization", r"authorization[\"']?[:=] ?[\"']?(?:[a-z]+ )?", 8),
     ("bearer token", "bearer", r"bearer ", 16),
@@ -67,8 +67,8 @@ _CONTEXTS = (
     ("password", "password-stdin", r"echo (?:-n )?(?=\S{1,200} ?\|[^\n]{1,120}password-stdin)", 3),
     ("password", "auth=(", r"""auth=\(["'][^"']{1,80}["'], ?(?=["'])""", 3),
     ("password", "curl", r" (?:-u ?|--user[ =])[\"']?[\w.@-]{1,80}:(?!\d{1,5}\b)", 3),
-    ("password", "mysql|mariadb", rf"(?:mysql|mariadb){_FLAGS}\s-p(?! |\d{{4,5}}\b)", 3),
-    ("password", "sshpass|r login|az login", rf"(?:sshpass|(?:docker|az) login{_FLAGS})\s-p ?", 3),
+    ("password", "mysql|mariadb", rf"(?:mysql|mariadb){_FLAGS}(?<=[ \n])-p(?! |\d{{4,5}}\b)", 3),
+    ("password", "sshpass|r login|az login", rf"(?:(?:docker|az) login{_FLAGS}(?<=[ \n])|sshpass )-p ?", 3),
     ("password", "redis-cli", rf"redis-cli{_FLAGS} -a ", 3),
     ("password", "identified by|password '", r"(?:identified by|password) (?=')", 3),
     ("password", "password ", r"password (?:(?:(?:for|of) [^\n]{1,40}? )?(?:is|was|to):? )?", 6),
@@ -78,7 +78,8 @@ _CONTEXTS = (
     ("password", "pass: ", r"(?m)^ *pass: (?=\S+$)", 8),
     ("secret value", "secret set", rf"secret set {_FLAGS}(?:--body|-b)[ =]", 3),
     ("secret value", "_key|-key|?key|&key", rf"[_?&-]key(?:-data)?{_LOOSELY}(?=[\"']?[a-z0-9+/]{{20}})", 20),
-    ("secret value", 'sig=|cookie: |"auth"|_auth=', r'[?&]sig=|cookie: .{0,200}?session\w{0,5}=|"auth": ?|_auth=', 16),
+    ("secret value", 'sig=|sessionid=|"auth"', r'[?&]sig=|cookie: [^\n]{0,200}?sessionid=|"auth": ?', 16),
+    ("secret value", "session=|_auth=", r"cookie: [^\n]{0,200}?session=|_auth=", 16),
     ("token in a URL", "://", r"://(?=[a-z0-9]{24,200}@)", 1),
     *(("secret value", word, lead + _LOOSELY, 8) for word, lead in _KEYS.items()),
     *(("secret value", word + " ", lead + r" (?:is:? |was )?", 16) for word, lead in _KEYS.items()),

@@ -8,9 +8,11 @@ const welcome = () => empty("Nothing remembered yet",
   ["After ", el("code", "memkit init"), ", sessions are kept here. Or write a note yourself, and browse again:"],
   "memkit save 'First note' --learned 'Notes are plain Markdown'");
 
+const addressed = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
 function render() {
   const before = state;
-  state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  state = addressed();
   const sheet = SHEETS.get(state.view) ?? (!documents.length && welcome);
   const query = address({ ...state, note: "" });
   setQuery(state.q);
@@ -39,7 +41,7 @@ function render() {
 
 // Small steps, such as a further letter, replace the address, so that Back does not retrace each one.
 function go(changes, small) {
-  history[small ? "replaceState" : "pushState"](null, "", address({ ...state, ...changes }));
+  history[small ? "replaceState" : "pushState"](null, "", address({ ...addressed(), ...changes }));
   render();
 }
 

@@ -360,3 +360,16 @@ def test_hooks_follow_no_link_that_the_sandbox_could_have_made(run, hook, sessio
     (root / "memkit/state/sessions").symlink_to(root)
     hook("SessionEnd")
     assert settings.read_text() == "{}" and not list(rules.iterdir()) and "is a link" in run("logs").stdout
+
+
+def test_an_outdated_digest_does_not_bring_back_what_a_subagent_did_while_off(hook, session, captured, write):
+    hook("SessionStart", source="startup")
+    transcript, helper = session().work(), session("one/subagents/agent-a")
+    helper.tool("Write", {"file_path": f"{helper.cwd}/layoffs.md"}, isSidechain=True)
+    os.utime(helper.path, (transcript.time,) * 2)
+    hook("UserPromptSubmit", env={"MEMKIT": "off"})
+    hook("UserPromptSubmit")
+    transcript.work("Now add a timeout", "The timeout is ten seconds.")
+    write("memkit/state/sessions/one.digest", '{"digest": "{}"}')
+    hook("Stop")
+    assert "ten seconds" in captured()[0].read_text() and "layoffs" not in captured()[0].read_text()
