@@ -171,3 +171,10 @@ def test_an_item_given_with_its_project_is_not_added_twice(memory):
     for _ in range(2):
         memory.backlog.add("Voice (~/work)")
     assert list(states(memory)) == ["Voice"] and len(memory.backlog.list()) == 1
+
+
+def test_an_item_is_never_moved_into_an_open_fence(memory, write):
+    path = write("BACKLOG.md", text := "### Voice\nTranscribe it\n## Done\n```sh\n")
+    with pytest.raises(BadInput, match="open code fence"):
+        memory.backlog.done("voice")
+    assert path.read_text() == text

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from memkit.errors import BadInput
 from memkit.store import files, items, journal
 from memkit.store.items import ACTIVE, DONE, HEADINGS, OPEN, STATUSES, Item
 from memkit.store.notes import Note
@@ -51,7 +52,11 @@ class Sheet:
         return [item._replace(project=item.project or owner) for item in items.parse(self.lines, known)]
 
     def at(self, line: int) -> Item:
-        return next(item for item in self.items() if item.start == line)
+        """The item that was just put there."""
+        for item in self.items():
+            if item.start == line:
+                return item
+        raise BadInput(f"{self.shelf / BACKLOG} would lose this item. Close its open code fence or comment first.")
 
     def cut(self, item: Item) -> list[str]:
         block = self.lines[item.start : item.end]
