@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from memkit.errors import BadInput, NotFound
-from memkit.store import archive, files, places, projects, sessions, writing
-from memkit.store.catalog import OWN
+from memkit.store import archive, files, notes, places, projects, sessions, writing
+from memkit.store.catalog import OWN, Catalog
 from memkit.store.notes import Note, stem
 from memkit.store.sheet import relink
 from memkit.store.trash import Discarded, Trash
@@ -16,17 +16,19 @@ from memkit.text import header
 
 def forget(view: View, ids: tuple[str, ...]) -> list[Note]:
     """Move notes to the trash, each with what was captured of its session."""
-    chosen = {note.path: note for note in view.find(*ids)}
-    for note in chosen.values():
+
+    def along(catalog: Catalog) -> list[Note]:
+        named = [view.find_in(catalog, id) for id in ids]
+        captured = "session = ? AND +kind = 'captured'"
+        return named + [other for note in named for other in catalog.select(view.with_archive, captured, note.session)]
+
+    chosen = list({note.path: note for note in view.consult(along)}.values())
+    for note in chosen:
         writing.editable(view, note, "forget", ("written", "captured", "bank", "repo", "repo-bank"))
-    if ended := {note.session for note in chosen.values() if note.session}:
-        condition = f"kind = 'captured' AND session IN ({','.join('?' * len(ended))})"
-        chosen |= {note.path: note for note in view.select(view.with_archive, condition, *ended)}
-    for session in ended:
-        sessions.set_off(view.store, session)
-    for note in chosen.values():
+    for note in chosen:
+        sessions.set_off(view.store, note.session)
         Trash(view).take(note, "forgotten")
-    return list(chosen.values())
+    return chosen
 
 
 def restore(view: View, ids: tuple[str, ...]) -> list[Path]:
@@ -70,7 +72,7 @@ def share(view: View, note: Note) -> Note:
     if view.mode != "on":
         raise BadInput(f"Memory for {project.name} is {view.mode}. Run `memkit project on` before sharing.")
     top, folder = project.folder, project.folder / places.REPO_NOTES
-    if not files.inside(folder, top) or files.inside(folder, view.store.memory):
+    if top == projects.real("~") or not files.inside(folder, top) or files.inside(folder, view.store.memory):
         raise BadInput(f"{folder} is not the repository's own folder, so nothing can be shared there.")
 
     text = _without_paths(view.store.scrub(note.text), {top, project.main or top})
@@ -91,4 +93,4 @@ def share(view: View, note: Note) -> Note:
         view.store.remark(f"{old.id}, which it supersedes, is now in the archive.")
     link = os.path.relpath(note.path, view.store.root)
     relink(view.store, view.store.root, {link: os.path.relpath(target, view.store.root)})
-    return view.find(str(target))[0]
+    return notes.read(places.repo_places(project)[0], target.name)

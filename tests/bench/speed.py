@@ -182,8 +182,10 @@ def measure(notes, size):
             {row: [median(run[e][row][at] for run in runs) for at in range(len(ms))] for row, ms in runs[0][e].items()}
             for e in (0, 1)
         ]
-        first["first `sync`"] = [once([MEMKIT, "sync", "../remote", "--yes"])]
-        columns = [column | sweep(bench, seldom(bench), edited) for edited, column in enumerate(columns)]
+        for edited, column in enumerate(columns):
+            synced = once([MEMKIT, "sync", "../remote", "--yes"])
+            first.setdefault("first `sync`", [synced])
+            column |= sweep(bench, seldom(bench), edited)
         search = [MEMKIT, "search", asked[0][1]]
         first |= {"peak MB: first `search`": [megabytes(search)], "peak MB: `search`": [megabytes(search)]}
         first["first `prune`"] = [once([MEMKIT, "prune"])]
