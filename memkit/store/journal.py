@@ -7,6 +7,8 @@ So the old and new texts go to a journal first, from which the next command fini
 import json
 import os
 from collections.abc import Collection
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 from memkit.store import files
@@ -50,7 +52,7 @@ def replay(folder: Path, names: Collection[str], journal: Path) -> dict[str, str
         match texts:
             case [str(old), str(new)] if name in names:
                 now, before, after = map(files.encode, (files.read_exact(folder / name), old, new))
-                written = len(os.path.commonprefix([now, after]))
+                written = sum(takewhile(bool, map(eq, now, after)))  # how many bytes agree from the start
                 if now[written:] == before[written:] or now == after:
                     _overwrite(folder / name, new)
                 else:
