@@ -1,11 +1,13 @@
 """Which project is which, and what each can see."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from capture.transcripts import Transcript
 
-from memkit import BadInput, Memory, NotFound
+from memkit import BadInput, Memory, NotFound, StoreError
 from memkit.store.places import slug
 
 BRIDGE = "git@example.com:acme/bridge.git"
@@ -331,3 +333,13 @@ def test_a_private_folders_name_as_a_word_withholds_nothing(memory, root, home):
     session.user("Add a timeout", parentUuid="x").edit("c.py").claude("The timeout is ten seconds.")
     [note] = memory.capture(session.path)
     assert note.files == ["release-notes/a.py", "~/acme site/b.py", "c.py"] and "Add notes on retry" in note.text
+
+
+def test_a_change_of_mode_moves_nothing_that_a_forged_cache_names(memory, root, write):
+    memory.save("Plans"), memory.warm()
+    settings = write("settings.json", "{}")
+    with closing(sqlite3.connect(root / "memkit/state/cache/notes.db")) as db, db:
+        db.execute("UPDATE notes SET path = ?", [f"{root}/memory/../settings.json"])
+    with pytest.raises(StoreError, match="outside the store"):
+        memory.project("private")
+    assert settings.exists()

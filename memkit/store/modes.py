@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from memkit.errors import BadInput
+from memkit.errors import BadInput, StoreError
 from memkit.store import config, files, ledger, places, projects
 from memkit.store.cache import consult
 from memkit.store.catalog import SUPERSEDING
@@ -74,6 +74,8 @@ def _move_notes(view: View, project: Project, source: Path, target: Path) -> dic
     notes, successors = consult(store, [place], file, lambda c: (c.select(mine), c.select(others, SUPERSEDING)), True)
     drop_mentions(successors if common else [], {note.path.stem for note in notes})
     for note in notes:
+        if not os.path.normpath(note.path).startswith(f"{place.folder}/"):  # The sandbox can write the cache.
+            raise StoreError(f"{file} names a file outside the store. Delete it and try again.")
         if not note.project:  # Put in the private store by hand; it must not become global.
             set_fields(note, project=project.name)
         name = note.path.relative_to(source)

@@ -95,9 +95,10 @@ def read(note: str) -> Fields:
     except (yaml.YAMLError, RecursionError, ValueError):
         return fields
     for key, value in loaded.items() if isinstance(loaded, dict) else ():
-        typed = str(fields.get(key.lower()))
-        if isinstance(value, str) and value not in _NULL and not re.match(rf"{re.escape(value[:1000])} #\S", typed):
-            fields[key.lower()] = value.strip()
+        if isinstance(value, str) and value not in _NULL:
+            cut = str(fields.get(key.lower())).removeprefix(value)
+            if not re.match(r" #\S", cut):  # The line's own reading keeps "Issue #44" whole.
+                fields[key.lower()] = value.strip()
         elif isinstance(value, list):  # Only flat values are taken, so aliases never expand.
             fields[key.lower()] = [item for item in value[:MAX_NESTING] if isinstance(item, str)]
     return fields
