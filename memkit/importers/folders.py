@@ -56,11 +56,11 @@ def _memory(path: Path, top: Path) -> Entry:
     given = header.read(text)
     if not given.keys() & {"id", "topic"}:
         raise BadInput("its claude-ltm header is missing or damaged")
+    tags = notes.tags(header.read(redact(markdown.split_header(text)[0])[0]))  # Once split, a secret would pass.
     if given.get("phase", "0") != "0" and original.is_file() and files.inside(original, top):
         text = files.read_text(original)  # Eviction has cut the live file short.
     created = str(given.get("created_at", ""))
     when = dates.moment(created) or dt.datetime.combine(note.date, dt.time())
-    tags = notes.tags(header.read(redact(markdown.split_header(note.text)[0])[0]))  # Once split, a secret would pass.
     fields: Fields = {"tags": tags, "type": note.type, "difficulty": note.difficulty}
     body = notes.below_title(text, note.title)
     return Entry(path.stem, [key(path.stem, created)], top, note.title, when, body, fields)
